@@ -1,0 +1,33 @@
+BIN := .venv/bin
+
+.PHONY: test lint demo lock system
+
+test: lint system
+	$(BIN)/pytest --numprocesses=auto
+
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+demo: .venv/installed
+	scripts/apt-install git gcc make libc6-dev libc6-dbg valgrind
+	$(BIN)/cgci demo
+
+system:
+	scripts/apt-install git git-lfs gcc g++ clang make cmake binutils libc6-dbg valgrind
+	command -v rustc >/dev/null || scripts/apt-install rustc
+
+.venv/installed: pyproject.toml requirements/dev.txt
+	scripts/apt-install ca-certificates python3 python3-venv
+	python3 -m venv .venv
+	$(BIN)/pip install --quiet --require-hashes --requirement requirements/dev.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+# Needs uv. Add UPGRADE=--upgrade to move the pins.
+COMPILE := uv pip compile --quiet --universal --python-version=3.11 --generate-hashes --no-header $(UPGRADE)
+lock:
+	$(COMPILE) pyproject.toml --output-file=requirements/runtime.txt
+	$(COMPILE) pyproject.toml --group=dev --constraint=requirements/runtime.txt --output-file=requirements/dev.txt

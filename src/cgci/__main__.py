@@ -1,0 +1,3 @@
+from cgci.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Pure reasoning about profiles: names, pairing, verdicts and causes."""

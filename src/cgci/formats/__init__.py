@@ -1,0 +1,1 @@
+"""Bytes in, a Profile out: one module a format."""

@@ -1,0 +1,1 @@
+"""Read a repository, and make private trees from it."""

@@ -1,0 +1,70 @@
+"""Questions put to a git repository."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from cgci.errors import UsageError
+from cgci.process.commands import CommandError, capture
+
+# A git hook sets these, and they would send every command to the hook's repository.
+_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)  # may hold a credential
+
+    @classmethod
+    def around(cls, folder: Path) -> Self:
+        try:
+            return cls(Path(cls(folder).git("rev-parse", "--show-toplevel")))
+        except CommandError as error:
+            raise UsageError(
+                f"{folder} is not in a git checkout.", "Run cgci inside the project to measure.", error.log
+            ) from None
+
+    def git(self, *args: str | Path, stdin: str = "") -> str:
+        inherited = {name: value for name, value in os.environ.items() if name not in _LOCATIONS}
+        # Without the first, even `git status` rewrites the index.
+        env = {**inherited, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **self.env}
+        return capture(["git", *args], cwd=self.root, env=env, stdin=stdin).removesuffix("\n")
+
+    def ask(self, *args: str | Path) -> str | None:
+        """As `git`, for a question whose answer may be no."""
+        try:
+            return self.git(*args)
+        except CommandError:
+            return None
+
+    def records(self, command: str, *args: str | Path) -> list[str]:
+        """A listing whose paths may hold any character."""
+        return self.git(command, "-z", *args).split("\0")[:-1]
+
+    def git_path(self, name: str) -> Path:
+        return self.root / self.git("rev-parse", "--git-path", name)
+
+    def find(self, revision: str) -> str | None:
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def resolve(self, revision: str) -> str:
+        if commit := self.find(revision):
+            return commit
+        raise UsageError(
+            f"Unknown revision {revision!r} in {self.root}.",
+            "Check its spelling, or fetch it. A shallow clone needs `git fetch --unshallow`.",
+        )
+
+    def fork_point(self, commit: str) -> str:
+        """Where `commit` left the default branch."""
+        for branch in _DEFAULT_BRANCHES:
+            if base := self.ask("merge-base", branch, commit):
+                return base
+        raise UsageError(
+            f"Found no history shared with a default branch ({', '.join(_DEFAULT_BRANCHES)}).",
+            "Name the base, as in `cgci compare HEAD~1`.",
+        )

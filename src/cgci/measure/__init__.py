@@ -1,0 +1,1 @@
+"""Build a tree, and run its benchmarks under valgrind."""

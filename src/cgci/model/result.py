@@ -1,0 +1,106 @@
+"""The outcome of a comparison, as stored in result.json. docs/formats.md describes each field."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, computed_field
+
+from cgci.errors import CgciError
+
+Costs = dict[str, Annotated[int, Field(ge=0, lt=2**80)]]
+
+
+class Verdict(StrEnum):
+    """Most pressing first."""
+
+    FAILED = "failed"
+    REGRESSION = "regression"
+    NOT_COMPARED = "not-compared"
+    ACCEPTED = "accepted"
+    IMPROVEMENT = "improvement"
+    NOISY = "noisy"
+    NEW = "new"
+    REMOVED = "removed"
+    UNCHANGED = "unchanged"
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, populate_by_name=True)
+
+
+class Revision(Stored):
+    commit: str = Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")
+    dirty: bool = False
+
+
+@dataclass(slots=True)
+class FunctionCosts:
+    """A function's self cost on each side: zeros where it never ran, None where the side was not measured."""
+
+    name: str
+    file: str
+    base: Costs | None
+    head: Costs | None
+
+    def delta(self, event: str) -> int:
+        return (self.head or {}).get(event, 0) - (self.base or {}).get(event, 0)
+
+
+class Cause(Stored):
+    function: str
+    file: str | None = None
+    line: int | None = None
+    delta: int
+
+
+class BenchmarkResult(Stored):
+    name: str
+    verdict: Verdict
+    event: str = "Ir"  # the one that decided the verdict
+    base: Costs | None = None
+    head: Costs | None = None
+    error: str | None = None
+    log: str | None = None
+    output_changed: bool = False
+    causes: list[Cause] = []
+    functions: list[FunctionCosts] = []
+
+
+class Result(Stored):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    base: Revision | None = None
+    head: Revision | None = None
+    environment: dict[str, str] = {}
+    error: str | None = None  # what stopped the whole run
+    log: str | None = None
+    benchmarks: list[BenchmarkResult] = []
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> Verdict:
+        if self.error is not None or not self.benchmarks:
+            return Verdict.FAILED
+        return next(verdict for verdict in Verdict if self.having(verdict))
+
+    def having(self, *verdicts: Verdict) -> list[BenchmarkResult]:
+        return [benchmark for benchmark in self.benchmarks if benchmark.verdict in verdicts]
+
+    @classmethod
+    def stopped_by(cls, error: CgciError) -> Self:
+        return cls(error=error.message, log=error.log or None)
+
+    def to_json(self) -> str:
+        return self.model_dump_json(by_alias=True) + "\n"
+
+    @classmethod
+    def from_json(cls, data: bytes) -> Self:
+        try:
+            return cls.model_validate_json(data)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"])) or "the top level"
+            raise CgciError(
+                f"result.json is not a cgci result of schema 1: at {place}: {first['msg']}.",
+                "Measure again, with the same release of cgci that reads it.",
+            ) from None
