@@ -1,0 +1,1 @@
+"""What GitHub offers: its REST API, event payloads and the runner's commands."""
