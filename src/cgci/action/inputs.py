@@ -1,0 +1,87 @@
+"""The action's inputs, checked once, before anything is built."""
+
+import re
+from collections.abc import Mapping
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from cgci.errors import UsageError
+
+_PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[A-Za-z0-9.+:~-]+)?")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# GitHub's own tokens, and the files through which a step changes the steps after it.
+_WITHHELD = re.compile(
+    r"(ACTIONS|INPUT|CGCI)_.*|(GH|GITHUB)_(ENTERPRISE_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)"
+)
+
+
+class Inputs(BaseModel):
+    """`description` completes the sentence "It must be ...". The token is kept apart: these are saved."""
+
+    model_config = ConfigDict(frozen=True)
+
+    build: str = ""
+    run: str = ""
+    config: str = ""
+    threshold: float | None = Field(
+        default=None, ge=0, allow_inf_nan=False, description="a percentage, such as 2.5"
+    )
+    fail_on_regression: bool = Field(default=False, description="true or false")
+    image: str = Field(
+        default="", pattern=r"^[a-z0-9][A-Za-z0-9._/:@-]*$", description="an image, such as rust:1"
+    )
+    packages: tuple[str, ...] = Field(default=(), description="names of apt packages, such as zlib1g-dev")
+    container: bool = Field(default=True, description="true or false")
+    pass_env: tuple[str, ...] = Field(
+        default=(), description="names of variables, and none of GitHub's own tokens or command files"
+    )
+    comment: bool = Field(default=True, description="true or false")
+    name: str = Field(
+        default="", pattern=r"^[^`\p{C}]{1,64}$", description="up to 64 characters, with no backtick"
+    )
+
+    @field_validator("threshold", mode="before")
+    @classmethod
+    def _without_percent_sign(cls, value: str | float) -> str:
+        return str(value).removesuffix("%")
+
+    @field_validator("packages", mode="before")
+    @classmethod
+    def _package_names(cls, value: str | list[str]) -> list[str]:
+        names = _words(value)
+        if not all(map(_PACKAGE.fullmatch, names)):
+            raise ValueError
+        return names
+
+    @field_validator("pass_env", mode="before")
+    @classmethod
+    def _variable_names(cls, value: str | list[str]) -> list[str]:
+        names = _words(value)
+        if not all(map(_VARIABLE.fullmatch, names)) or any(map(_WITHHELD.fullmatch, names)):
+            raise ValueError
+        return names
+
+    @classmethod
+    def from_environment(cls, env: Mapping[str, str]) -> Self:
+        given = {name: env.get(f"CGCI_{name.upper()}", "").strip() for name in cls.model_fields}
+        try:
+            inputs = cls.model_validate({name: value for name, value in given.items() if value})
+        except ValidationError as error:
+            name = str(error.errors()[0]["loc"][0])
+            # The value is not shown: a mistaken `pass-env: KEY=secret` would end up in the summary.
+            raise UsageError(
+                f"The input `{name.replace('_', '-')}` is not valid.",
+                f"It must be {cls.model_fields[name].description}.",
+            ) from None
+        if inputs.image and not inputs.container:
+            raise UsageError("`image` has no effect with `container: false`.", "Remove one of them.")
+        return inputs
+
+    @property
+    def artefact(self) -> str:
+        return "cgci-" + re.sub(r'["*/:<>?\\|]', "_", self.name) if self.name else "cgci"
+
+
+def _words(value: str | list[str]) -> list[str]:
+    return value.replace(",", " ").split() if isinstance(value, str) else value

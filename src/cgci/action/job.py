@@ -1,0 +1,95 @@
+"""The folder through which the steps of one use of the action talk to each other."""
+
+import shutil
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from cgci.action.inputs import Inputs
+from cgci.errors import CgciError
+from cgci.model.result import Result
+from cgci.pipeline.output import LOGS, PROFILES, RESULT, write_output
+
+LARGEST_RESULT = 128 * 2**20  # bytes
+
+
+class Plan(BaseModel):
+    """What the fetch step found."""
+
+    base: str
+    head: str
+    config: str | None  # relative to the repository
+    rust: bool
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+
+    @property
+    def shared(self) -> Path:
+        """All that the container sees. Once a build has run, nothing in it is trusted."""
+        return self.folder / "shared"
+
+    @property
+    def repository(self) -> Path:
+        return self.shared / "repository"
+
+    @property
+    def description(self) -> Path:
+        return self.shared / "description.md"
+
+    @property
+    def output(self) -> Path:
+        """The artefact. It is a mount of its own, so a build cannot swap it for a link."""
+        return self.folder / "output"
+
+    def save(self, record: Inputs | Plan) -> None:
+        self._file(type(record)).write_text(record.model_dump_json(exclude_defaults=True), encoding="utf-8")
+
+    def inputs(self) -> Inputs:
+        """If they were not valid, nobody knows which comment is ours, or whether one is wanted."""
+        file = self._file(Inputs)
+        return Inputs.model_validate_json(file.read_bytes()) if file.exists() else Inputs(comment=False)
+
+    def plan(self) -> Plan:
+        return Plan.model_validate_json(self._file(Plan).read_bytes())
+
+    def result(self) -> Result:
+        file = self.output / RESULT
+        if file.is_symlink() or not file.is_file():
+            raise CgciError("The measurement left no result.json.", "See the log of the steps before this.")
+        if file.stat().st_size > LARGEST_RESULT:
+            raise CgciError(
+                f"result.json is over {LARGEST_RESULT >> 20} MiB.",
+                "Split the benchmarks over several jobs, each with its own `name`.",
+            )
+        return Result.from_json(file.read_bytes())
+
+    def record_failure(self, error: CgciError) -> None:
+        """Keep the logs and profiles, and replace every report."""
+        self.output.mkdir(exist_ok=True)
+        self.disarm_output()
+        for entry in self.output.iterdir():
+            if entry.is_dir() and entry.name not in (LOGS, PROFILES):
+                shutil.rmtree(entry)
+        write_output(Result.stopped_by(error), self.output)
+
+    def disarm_output(self) -> None:
+        """Leave only plain, readable files: the upload would follow a link to any of the runner's own."""
+        pending = [self.output]
+        while pending:
+            path = pending.pop()
+            mode = path.lstat().st_mode
+            if stat.S_ISDIR(mode):
+                path.chmod(0o755)
+                pending += path.iterdir()
+            elif stat.S_ISREG(mode):
+                path.chmod(0o644)
+            else:
+                path.unlink()
+
+    def _file(self, kind: type[BaseModel]) -> Path:
+        return self.folder / f"{kind.__name__.lower()}.json"
