@@ -31,3 +31,5 @@ COMPILE := uv pip compile --quiet --universal --python-version=3.11 --generate-h
 lock:
 	$(COMPILE) pyproject.toml --output-file=requirements/runtime.txt
 	$(COMPILE) pyproject.toml --group=dev --constraint=requirements/runtime.txt --output-file=requirements/dev.txt
+
+include tests/e2e/e2e.mk

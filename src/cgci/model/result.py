@@ -54,6 +54,11 @@ class Cause(Stored):
     delta: int
 
 
+class Acceptance(Stored):
+    ceiling: float  # percent
+    reason: str
+
+
 class BenchmarkResult(Stored):
     name: str
     verdict: Verdict
@@ -63,6 +68,12 @@ class BenchmarkResult(Stored):
     error: str | None = None
     log: str | None = None
     output_changed: bool = False
+    draws: int = 0
+    spread: float | None = None  # percent of the base; unknown after one draw
+    varying: list[str] = []  # the functions behind the spread
+    excess: float | None = None  # the largest rise past a limit, in percent
+    acceptance: Acceptance | None = None
+    notes: list[str] = []
     causes: list[Cause] = []
     functions: list[FunctionCosts] = []
 
@@ -74,6 +85,7 @@ class Result(Stored):
     environment: dict[str, str] = {}
     error: str | None = None  # what stopped the whole run
     log: str | None = None
+    notes: list[str] = []
     benchmarks: list[BenchmarkResult] = []
 
     @computed_field  # type: ignore[prop-decorator]

@@ -1,0 +1,92 @@
+"""Spell functions and files the same way in every build."""
+
+import posixpath
+import re
+from functools import cache
+
+UNNAMED = "(no symbol)"
+
+_CLONE = (
+    r"\.(?:part|isra|constprop|cold|llvm|lto_priv|localalias|specialized|argprom|argelim|__uniq)(?:\.\d+)*"
+)
+_DECORATION = re.compile(
+    rf" \[clone [^\]]*\]|(?:{_CLONE})+(?!\w)| \(\.llvm\.\d+\)"
+    r"|@@?[A-Z]+[A-Z_]*_[\d.]+\w*|::h[0-9a-f]{16}\b|'\d+(?='|$)"
+)
+_ADDRESS = re.compile(r"0x[0-9a-fA-F]+|")
+_BUILD_HASH = re.compile(r"-[0-9a-f]{16}(?=\.|$)|(?<=\.so)(\.\d+)+$")
+_OPERATOR = re.compile(r"operator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?| ?(?:new|delete)(?:\[\])?| [\w:]+)")
+_CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
+
+
+@cache
+def fold(name: str) -> str:
+    """Without what compilers and profilers add: clone suffixes, symbol versions, hashes, recursion marks."""
+    name = _DECORATION.sub("", name)
+    return UNNAMED if _ADDRESS.fullmatch(name) else name
+
+
+@cache
+def object_name(path: str) -> str:
+    """Without its folder, Cargo's hash or a library's version."""
+    return _BUILD_HASH.sub("", posixpath.basename(path))
+
+
+@cache
+def relative(path: str, root: str) -> str:
+    """From `root` if it is inside. Any other path starts with a slash or a dot, once a root is known."""
+    path = posixpath.normpath(path) if path else ""
+    if not root or not path:
+        return path
+    return path.removeprefix(f"{root}/") if path.startswith(("/", ".")) else f"./{path}"
+
+
+def is_inside(path: str) -> bool:
+    """For a path that `relative` gave."""
+    return bool(path) and not path.startswith(("/", "./", "../"))
+
+
+@cache
+def shorten(name: str) -> str:
+    """The qualified name alone: no return type, template arguments or parameters."""
+    if name.startswith("(") and not name.startswith("(anonymous namespace)"):
+        return name
+    pieces = _split_brackets(name.replace("(anonymous namespace)::", ""))
+    short = ""
+    for piece in pieces:
+        if piece.startswith("<") and (not short or (short.endswith("::") and piece.startswith("<impl "))):
+            short = _rust_type(piece[1:-1])
+        elif piece.startswith("{"):
+            short += "{" + re.sub(r"[(#].*|}$", "", piece[1:]) + "}"
+        elif piece.startswith("operator") or piece[0] not in _CLOSERS:
+            short += piece
+        elif piece.startswith("("):
+            short += "\0"
+    # What follows the parameters is a qualifier or a local name. What precedes the name is its return type.
+    head, *rest = re.sub(r"^decltype ?\0 ?", "", short).split("\0")
+    local = "".join(part[part.index("::") :] for part in rest if "::" in part)
+    if rest:
+        head = re.sub(r"^.*(?<!operator)[ ][*&]*(?=\S)", "", head.strip())
+    return re.sub(r"::(?=::|$)", "", head + local).strip() or name
+
+
+def _rust_type(inside: str) -> str:
+    """`Type as Trait` and `impl Trait for Type` both give the type."""
+    outer = "".join(piece for piece in _split_brackets(inside) if not piece.startswith("<"))
+    return outer.rpartition(" for ")[2].partition(" as ")[0].removeprefix("impl ")
+
+
+def _split_brackets(name: str) -> list[str]:
+    """Plain text, operator names and outermost bracketed groups, in order."""
+    pieces: list[str] = []
+    closers: list[str] = []
+    for token in re.findall(rf"{_OPERATOR.pattern}|->|\w+|.", name, re.DOTALL):
+        if closers:
+            pieces[-1] += token
+        else:
+            pieces.append(token)
+        if token in _CLOSERS:
+            closers.append(_CLOSERS[token])
+        elif closers and token == closers[-1]:
+            closers.pop()
+    return pieces

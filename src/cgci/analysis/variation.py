@@ -1,0 +1,43 @@
+"""Where in a program the differences between runs come from."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from cgci.analysis import names
+from cgci.model.profile import Profile
+
+_STRING_ROUTINE = re.compile(
+    r"_*(str|stp|mem|wmem|wcs|rawmemchr|bcmp|bzero|r?index)[a-z]*(_(chk|l|avx|sse|ssse|evex|erms|generic)\w*)?"
+)
+# Pinned entropy is a source too: an edit that draws one more number changes all that follow.
+_SOURCES_OF_CHANCE = {"cgci_random", "getpid", "gettid", "pthread_create"}
+
+
+def cost_by_name(profile: Profile, event: str) -> Counter[str]:
+    column = profile.events.index(event)
+    costs: Counter[str] = Counter()
+    for function, own in profile.self_costs.items():
+        costs[names.fold(function.name)] += own[column]
+    return costs
+
+
+def takes_chances(profile: Profile) -> bool:
+    return any(names.fold(function.name) in _SOURCES_OF_CHANCE for function in profile.self_costs)
+
+
+def in_string_routines(profile: Profile, event: str) -> int:
+    """The cost of libc's routines whose path depends on their arguments' addresses."""
+    return sum(cost for name, cost in cost_by_name(profile, event).items() if _STRING_ROUTINE.fullmatch(name))
+
+
+def varying_functions(sides: Sequence[Sequence[Profile]], event: str) -> list[str]:
+    """The few functions whose cost differs most between runs of one side."""
+    ranges: Counter[str] = Counter()
+    for profiles in sides:
+        tables = [cost_by_name(profile, event) for profile in profiles if event in profile.events]
+        for name in set().union(*tables):
+            costs = [table[name] for table in tables]
+            ranges[name] = max(ranges[name], max(costs) - min(costs))
+    widest = ranges.most_common(3)
+    return [name for name, width in widest if width * 10 > widest[0][1]]

@@ -1,0 +1,23 @@
+"""cgci demo"""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from cgci.cli.compare import cores, format_option, out_option, run_and_print
+
+
+@click.command()
+@out_option
+@format_option
+def demo(out: Path, style: str) -> int:
+    """Compare two commits of a small bundled C project."""
+    from cgci.example import create_repository
+    from cgci.model.result import Verdict
+    from cgci.pipeline.request import Request
+
+    with tempfile.TemporaryDirectory(prefix="cgci-demo-") as folder:
+        create_repository(Path(folder))
+        request = Request(folder=Path(folder), out=out.absolute(), jobs=cores(), base="HEAD~1", head="HEAD")
+        return int(bool(run_and_print(request, style).having(Verdict.FAILED, Verdict.NOT_COMPARED)))

@@ -1,0 +1,56 @@
+"""The `cgci` command, and the one place where an error becomes a message and an exit status."""
+
+import signal
+import sys
+
+import click
+
+from cgci import __version__
+from cgci.cli.compare import compare
+from cgci.cli.demo import demo
+from cgci.errors import CgciError
+
+_INTERRUPTED = 130
+
+
+@click.group(commands=[compare, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="cgci")
+def cgci() -> None:
+    """Tell whether a change made a program slower, by how much, and which line did it.
+
+    Exit status: 0 fine, 1 something failed, 2 wrong usage or configuration, 3 regression.
+    """
+
+
+def main() -> None:
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), _interrupt)
+    try:
+        sys.exit(cgci.main(prog_name="cgci", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        click.echo("cgci: interrupted", err=True)
+        sys.exit(_INTERRUPTED)
+    except OSError as error:
+        _fail(CgciError(f"{error}.", "Check the path, its permissions and the free disk space."))
+    except CgciError as error:
+        _fail(error)
+
+
+def _interrupt(*_: object) -> None:
+    """Take the same way out as Ctrl-C, which cleans up."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, None)
+
+
+def _fail(error: CgciError) -> None:
+    from cgci.report.document import printable
+    from cgci.report.terminal import quoted
+
+    click.echo(
+        printable(f"cgci: {error.message}" + (f"\n{quoted(error.log)}" if error.log else "")), err=True
+    )
+    sys.exit(error.exit_status)

@@ -1,0 +1,211 @@
+"""cgci.toml, and the flags that override it. docs/configuration.md describes each key."""
+
+import difflib
+import math
+import shlex
+import tomllib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from cgci.errors import UsageError
+from cgci.model.events import COUNTED, CYCLES
+
+FILE_NAME = "cgci.toml"
+MAX_BYTES = 1 << 20
+
+# What a build inherits. Everything else, and so every token, stays behind unless `pass-env` names it.
+TOOLCHAIN_VARIABLES = (
+    *("CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "RUSTFLAGS", "RUSTUP_TOOLCHAIN"),
+    *("http_proxy", "https_proxy", "all_proxy", "no_proxy"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"),
+)
+# These name places on this machine, so they mean nothing inside a container.
+HOST_VARIABLES = (
+    *("PATH", "HOME", "USER", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "PKG_CONFIG_PATH"),
+    *("CARGO_HOME", "RUSTUP_HOME", "CMAKE_PREFIX_PATH", "VCPKG_ROOT", "CONAN_HOME", "JAVA_HOME"),
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION", "CCACHE_DIR", "VALGRIND_LIB"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR"),
+)
+# cgci sets these itself, and could not find or read the profiles under other values.
+_RESERVED_FLAGS = (
+    *("--tool", "--log-", "--xml", "--quiet", "-q", "--trace-children=", "--child-silent-after-fork"),
+    *("--callgrind-out-file", "--cachegrind-out-file", "--combine-dumps", "--cache-sim", "--branch-sim"),
+    *("--compress-mangled", "--mangle-names", "--time-stamp"),
+)
+
+
+def _inside_the_tree(path: str) -> str:
+    if PurePosixPath(path).is_absolute() or ".." in PurePosixPath(path).parts:
+        raise ValueError(f"{path!r} leaves the repository; give a path from its root")
+    return path
+
+
+def _usable_flag(flag: str) -> str:
+    if not flag.startswith("-"):
+        raise ValueError(f"{flag!r} is not a flag; write each as --name=value")
+    if flag.startswith(_RESERVED_FLAGS):
+        raise ValueError(f"cgci sets {flag!r} itself; remove it")
+    return flag
+
+
+def _refuse_unknown(kind: str, given: Any, known: Sequence[str]) -> Any:
+    for name in given if isinstance(given, dict) else ():
+        if name not in known:
+            spellings = {option.lower(): option for option in known}
+            nearest = difflib.get_close_matches(name.lower(), spellings, n=1)
+            hint = f"did you mean {spellings[nearest[0]]!r}?" if nearest else f"use one of {', '.join(known)}"
+            raise ValueError(f"unknown {kind} {name!r}; {hint}")
+    return given
+
+
+Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
+TreePath = Annotated[Text, AfterValidator(_inside_the_tree)]
+Seconds = Annotated[float, Field(gt=0, le=1e6)]
+VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+VariableValue = Annotated[
+    str, Field(pattern=r"^[^\x00]*$"), BeforeValidator(lambda v: str(v) if type(v) is int else v)
+]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, alias_generator=lambda name: name.replace("_", "-"))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        return _refuse_unknown("key", given, [field.alias or "" for field in cls.model_fields.values()])
+
+
+class Limit(Table):
+    """A change counts once it passes both the percentage and the absolute floor."""
+
+    percent: float = Field(default=0, ge=0)
+    floor: int = Field(default=0, ge=0)
+
+    def allowance(self, base: float) -> float:
+        return math.inf if self.percent == math.inf else max(base * self.percent / 100, self.floor)
+
+    def __str__(self) -> str:
+        return (
+            "none"
+            if self.percent == math.inf
+            else f"{self.percent:g}%" + (f" (floor {self.floor:,})" if self.floor else "")
+        )
+
+
+def _spell_out(limit: Any) -> Any:
+    return limit if isinstance(limit, dict) else {"percent": math.inf if limit is False else limit}
+
+
+Limits = Annotated[
+    dict[str, Annotated[Limit, BeforeValidator(_spell_out)]],
+    BeforeValidator(lambda given: _refuse_unknown("event", given, [*COUNTED, CYCLES])),
+]
+# A few cold cache misses are worth 5% of a very short benchmark, and any edit can move them.
+DEFAULT_LIMITS = {"Ir": Limit(percent=1), CYCLES: Limit(percent=5, floor=10_000)}
+
+
+class Benchmark(Table):
+    name: Text
+    run: Text
+    timeout: Seconds = 600
+    cwd: TreePath = "."
+    env: dict[VariableName, VariableValue] = {}
+    stdin: Text | None = None
+    setup: Text | None = None
+    exit_code: int = Field(default=0, ge=0, le=255)
+    limits: Limits = {}
+    function: Text | None = None
+    valgrind_args: Annotated[
+        list[Annotated[Text, AfterValidator(_usable_flag)]],
+        BeforeValidator(lambda flags: shlex.split(flags) if isinstance(flags, str) else flags),
+    ] = []
+    pin: bool = True
+
+
+class Config(Table):
+    build: Text | None = None
+    build_timeout: Seconds = 3600
+    harness: list[TreePath] = []
+    pass_env: list[VariableName] = []
+    limits: Limits = {}
+    benchmarks: list[Benchmark] = Field(default=[], alias="benchmark")
+
+    @field_validator("benchmarks")
+    @classmethod
+    def _check_names(cls, benchmarks: list[Benchmark]) -> list[Benchmark]:
+        for name, count in Counter(benchmark.name for benchmark in benchmarks).items():
+            if count > 1:
+                raise ValueError(f"{count} benchmarks are named {name!r}; give each its own name")
+        return benchmarks
+
+    @classmethod
+    def parse(cls, data: bytes, origin: str) -> Self:
+        if len(data) > MAX_BYTES:
+            raise UsageError(f"{origin} is larger than 1 MiB.", "Check that it is the configuration file.")
+        try:
+            table = tomllib.loads(data.decode("utf-8-sig"))
+        except UnicodeDecodeError as error:
+            raise UsageError(f"{origin} is not UTF-8 (byte {error.start}).", "Save it as UTF-8.") from None
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise UsageError(f"{origin} is not valid TOML: {error}.", "Correct it there.") from None
+        return cls._checked(table, origin)
+
+    @classmethod
+    def _checked(cls, table: dict[str, Any], origin: str) -> Self:
+        try:
+            return cls.model_validate(table)
+        except ValidationError as error:
+            faults = [f"{origin}: {_describe(fault['loc'], fault['msg'])}" for fault in error.errors()[:10]]
+            raise UsageError("\n".join(faults), "docs/configuration.md lists every key.") from None
+
+    def overridden(
+        self, build: str | None, runs: Sequence[str], threshold: float | None, pass_env: Sequence[str]
+    ) -> Self:
+        table = self.model_dump(by_alias=True, exclude_unset=True)
+        table["pass-env"] = [*self.pass_env, *pass_env]
+        if build:
+            table["build"] = build
+        if commands := dict.fromkeys(line.strip() for run in runs for line in run.split("\n")):
+            table["benchmark"] = [{"name": c, "run": c} for c in commands if c and not c.startswith("#")]
+        if threshold is not None:
+            table.setdefault("limits", {}).setdefault("Ir", {})["percent"] = threshold
+        return self._checked(table, "the options")
+
+    def limits_for(self, benchmark: Benchmark) -> dict[str, Limit]:
+        """The benchmark's limits over the file's over the defaults, key by key."""
+        limits = dict(DEFAULT_LIMITS)
+        for event, limit in [*self.limits.items(), *benchmark.limits.items()]:
+            limits[event] = limits.get(event, limit).model_copy(update=limit.model_dump(exclude_unset=True))
+        return limits
+
+    def counterpart(self, other: Benchmark) -> Benchmark | None:
+        """This file's version of a benchmark from another revision, even if it was renamed."""
+        named = (mine for mine in self.benchmarks if mine.name == other.name)
+        renamed = (mine for mine in self.benchmarks if _work(mine) == _work(other))
+        return next(named, None) or next(renamed, None)
+
+
+def _work(benchmark: Benchmark) -> dict[str, Any]:
+    return benchmark.model_dump(exclude={"name", "limits", "timeout"})
+
+
+def _describe(location: tuple[int | str, ...], message: str) -> str:
+    message = message.removeprefix("Value error, ")
+    if location == ("benchmark",) and "valid list" in message:
+        message = "write [[benchmark]], with double brackets"
+    place = "".join(f" {step + 1}" if isinstance(step, int) else f", {step}" for step in location)
+    return f"{place.removeprefix(', ')}: {message}" if place else message

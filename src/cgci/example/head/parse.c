@@ -1,0 +1,21 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "ledger.h"
+
+static long parse_amount(const char *start, size_t length) {
+  char *digits = malloc(length + 1);
+  if (!digits) return 0;
+  memcpy(digits, start, length);
+  digits[length] = '\0';
+  long cents = (long)(strtod(digits, NULL) * 100 + 0.5);
+  free(digits);
+  return cents;
+}
+
+size_t parse_ledger(const char *text, long *cents) {
+  size_t count = 0;
+  for (const char *comma; (comma = strchr(text, ',')); text = comma + 1)
+    cents[count++] = parse_amount(text, comma - text);
+  return count;
+}

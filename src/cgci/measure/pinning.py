@@ -1,0 +1,42 @@
+"""The seed, clock and memory layout of a run. preload/pin.c is the other half."""
+
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+REAL_CLOCK = 0
+MILLISECOND_A_READ = 1_000_003  # not round, so that the low digits move too
+SECOND_A_READ = 1000 * MILLISECOND_A_READ
+
+_SETTINGS = struct.Struct("6q")
+_PAGE = 4096
+# Strides that spread successive seeds evenly over a page and over a cache line.
+_STACK_STRIDE = 2512
+_HEAP_STRIDE = 1552
+
+
+@dataclass(frozen=True)
+class Pins:
+    seed: int = 0
+    clock_step: int = MILLISECOND_A_READ
+    read_budget: int = 0  # none
+
+    def write(self, file: Path) -> None:
+        heap_shift = 16 + self.seed * _HEAP_STRIDE % _PAGE
+        file.write_bytes(_SETTINGS.pack(self.seed, self.clock_step, self.read_budget, heap_shift, 0, 0))
+
+    @property
+    def stack_padding(self) -> str:
+        """The stack starts below the environment, so a longer variable moves it."""
+        return "x" * (self.seed * _STACK_STRIDE % _PAGE)
+
+
+@dataclass(frozen=True)
+class ClockUse:
+    reads: int
+    over_budget: bool
+
+
+def clock_use(file: Path) -> ClockUse:
+    *_, reads, over_budget = _SETTINGS.unpack(file.read_bytes())
+    return ClockUse(reads, bool(over_budget))

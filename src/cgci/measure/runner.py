@@ -1,0 +1,226 @@
+"""Run one benchmark once, on one side."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from cgci.config import Benchmark
+from cgci.errors import CgciError
+from cgci.formats import callgrind
+from cgci.measure import diagnosis, valgrind
+from cgci.measure.logs import tail
+from cgci.measure.pinning import ClockUse, Pins, clock_use
+from cgci.measure.scheduler import Job
+from cgci.measure.valgrind import Image, Tool
+from cgci.measure.workshop import Side, Workshop
+from cgci.model.profile import Profile
+from cgci.process.supervised import Exit, in_shell, supervise
+
+_MANY_THREADS = "--max-threads=10000"  # room for them slows every start, so it is given only where needed
+
+
+@dataclass(frozen=True)
+class Conditions:
+    purpose: str
+    tool: Tool | None  # None runs the program natively
+    simulate: bool = False  # caches and branches
+    detailed: bool = False  # costs per instruction and per call
+    pins: Pins = field(default_factory=Pins)
+    plain_strings: bool = False
+    flags: tuple[str, ...] = ()
+    timeout: float | None = None
+
+
+@dataclass
+class Run:
+    conditions: Conditions
+    exit: Exit
+    clock: ClockUse
+    stdout_digest: str
+    images: list[Image]
+    needs_callgrind: bool
+    profile: Profile = field(default_factory=lambda: Profile([]))
+
+    @cached_property
+    def totals(self) -> dict[str, int]:
+        return self.profile.totals()
+
+    @property
+    def abandoned(self) -> bool:
+        """It must be run again another way, and has no counts."""
+        return self.needs_callgrind or self.clock.over_budget
+
+    @property
+    def pinned(self) -> bool:
+        """Static programs load no preload."""
+        launched = [image for image in self.images if not image.forked]
+        return all(any(path.endswith("/cgci-pin.so") for path in image.objects) for image in launched)
+
+    def save_profile(self, file: Path) -> None:
+        """The format allows many parts in a file, and readers add them up."""
+        with file.open("wb") as joined:
+            for dump in (dump for image in self.images for dump in image.dumps):
+                with dump.open("rb") as part:
+                    shutil.copyfileobj(part, joined)
+
+
+class Runner:
+    def __init__(self, workshop: Workshop, benchmark: Benchmark, file_stem: str, side: Side) -> None:
+        self.workshop = workshop
+        self.benchmark = benchmark
+        self.side = side
+        self.log = workshop.logs / f"{file_stem}.{side.name}.log"
+        self._alone = False
+        self._extra_flags: list[str] = []
+
+    async def run(self, conditions: Conditions) -> Run:
+        """A counted run that fails raises an error. A native one only serves as evidence, and does not."""
+        while True:
+            # The same length for every run, since these paths are in the program's environment.
+            folder = Path(tempfile.mkdtemp(dir=self.workshop.scratch))
+            job = Job(
+                f"{conditions.purpose} {self.benchmark.name} ({self.side.name})",
+                self.side.tree,
+                owns_tree=self.benchmark.setup is not None,  # it may rewrite files that others read
+                alone=self._alone,
+            )
+            async with self.workshop.scheduler.turn(job):
+                done = await self._execute(conditions, folder)
+            run, output = await asyncio.to_thread(self._collect, conditions, folder, done)
+            if conditions.tool is None or run.abandoned:
+                return run
+            try:
+                diagnosis.check_exit(self.benchmark, done, run.images, output)
+            except CgciError:
+                if not self._extra_flags and any(diagnosis.TOO_MANY_THREADS in i.log for i in run.images):
+                    self._extra_flags.append(_MANY_THREADS)
+                elif job.had_company and not done.timed_out:
+                    self._alone = True  # it may have fought another run for a file or a port
+                else:
+                    raise
+                continue
+            run.profile = await asyncio.to_thread(self._read_profile, run)
+            return run
+
+    async def _execute(self, conditions: Conditions, folder: Path) -> Exit:
+        benchmark, workshop = self.benchmark, self.workshop
+        cwd = self.side.tree / benchmark.cwd
+        await self._set_up(cwd)
+        stdin = cwd / (benchmark.stdin or os.devnull)
+        if not stdin.exists():
+            raise CgciError(
+                f"There is no file `{benchmark.stdin}` to use as stdin.", "`stdin` names a file, from `cwd`."
+            )
+        (folder / "home").mkdir()
+        env = workshop.toolchain.benchmark_environment(folder / "home") | benchmark.env
+        conditions.pins.write(folder / "pins")
+        pinning = {"CGCI_PIN": str(folder / "pins"), "CGCI_PADDING": conditions.pins.stack_padding}
+        libraries = ["pin"] * benchmark.pin + ["plain_strings"] * conditions.plain_strings
+        preload = ":".join(str(workshop.preload(name)) for name in libraries)
+        if conditions.tool:
+            argv = valgrind.prepare(
+                workshop.toolchain.valgrind,
+                conditions.tool,
+                self._flags(conditions),
+                benchmark.run,
+                folder,
+                preload,
+                pinning,
+            )
+        else:
+            argv = in_shell(benchmark.run)
+            env |= {**pinning, "LD_PRELOAD": f"{preload}:{env.get('LD_PRELOAD', '')}"}
+        return await supervise(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=stdin,
+            stdout=folder / "stdout",
+            stderr=folder / "stderr",
+            timeout=conditions.timeout or benchmark.timeout,
+            await_descendants=True,
+        )
+
+    async def _set_up(self, cwd: Path) -> None:
+        if not cwd.is_dir():
+            raise CgciError(
+                f"There is no folder `{self.benchmark.cwd}`.", "`cwd` starts at the repository's root."
+            )
+        if self.benchmark.setup:
+            env = self.workshop.build_environment | self.benchmark.env
+            argv = in_shell(self.benchmark.setup)
+            done = await supervise(
+                argv, cwd=cwd, env=env, stdout=self.log, stderr=self.log, timeout=self.benchmark.timeout
+            )
+            if done.status:
+                raise CgciError(
+                    f"`setup` {done}.", "It runs before every run, so it must work twice.", tail(self.log)
+                )
+
+    def _flags(self, conditions: Conditions) -> list[str]:
+        simulate = "yes" if conditions.simulate else "no"
+        return [
+            f"--cache-sim={simulate}",
+            f"--branch-sim={simulate}",
+            *["--dump-instr=yes"] * conditions.detailed,
+            *self._extra_flags,
+            *conditions.flags,
+        ]
+
+    def _collect(self, conditions: Conditions, folder: Path, done: Exit) -> tuple[Run, str]:
+        """The run without its counts, and the end of what it printed."""
+        images = valgrind.images_in(folder)
+        output = tail(folder / "stderr") or tail(folder / "stdout")
+        with self.log.open("a") as log:
+            print(
+                f"--- {conditions.purpose}, seed {conditions.pins.seed}: {done}", output, sep="\n", file=log
+            )
+            if done.status:
+                print(*(tail(image.log_file) for image in images[:5]), sep="\n", file=log)
+        needs_callgrind = conditions.tool is Tool.CACHEGRIND and valgrind.needs_callgrind(folder, images)
+        run = Run(conditions, done, clock_use(folder / "pins"), self._digest(folder), images, needs_callgrind)
+        (folder / "stdout").unlink()
+        shutil.rmtree(folder / "home", ignore_errors=True)
+        return run, output
+
+    def _digest(self, folder: Path) -> str:
+        """Of stdout, less the paths that cgci itself varies."""
+        digest = hashlib.sha256()
+        with (folder / "stdout").open("rb") as stdout:
+            while lines := stdout.read(1 << 20) + stdout.readline(1 << 20):
+                digest.update(lines.replace(bytes(self.side.tree), b"").replace(bytes(folder), b""))
+        return digest.hexdigest()
+
+    def _read_profile(self, run: Run) -> Profile:
+        # While its instrumentation is off, callgrind neither counts nor sees a fork.
+        if "--instr-atstart=no" not in run.conditions.flags:
+            valgrind.check_counted_once(run.images)
+        profile = Profile([])
+        for dump in (dump for image in run.images for dump in image.dumps):
+            with dump.open("rb") as lines:
+                part = callgrind.parse(lines, f"valgrind's {dump.name}", detailed=run.conditions.detailed)
+            if profile.events:
+                profile.absorb(part)
+            else:
+                profile = part
+        if not profile.totals().get("Ir"):
+            raise self._nothing_counted()
+        profile.estimate_cycles()
+        return profile
+
+    def _nothing_counted(self) -> CgciError:
+        if self.benchmark.function:
+            return CgciError(
+                f"No function called `{self.benchmark.function}` ran.",
+                "Give its name with its namespace, keep the program's symbols, and stop it being inlined "
+                "with `__attribute__((noinline))` or `#[inline(never)]`.",
+            )
+        return CgciError(
+            f"`{self.benchmark.run}` left an empty profile.",
+            "Run a program, not only shell built-ins, and check that `valgrind-args` leaves collection on.",
+        )

@@ -1,0 +1,74 @@
+"""What all the builds and runs of one command share."""
+
+import asyncio
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from cgci.config import Config
+from cgci.errors import CgciError
+from cgci.measure.logs import tail
+from cgci.measure.scheduler import Job, Scheduler
+from cgci.measure.toolchain import Toolchain
+from cgci.process.supervised import in_shell, supervise
+
+_PRELOAD_SOURCES = Path(__file__).with_name("preload")
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    tree: Path  # as long as every other side's, since a path's length shows in the counts
+
+
+@dataclass(frozen=True)
+class Workshop:
+    toolchain: Toolchain
+    scheduler: Scheduler
+    build_environment: dict[str, str]
+    scratch: Path
+    logs: Path
+
+    async def build(self, side: Side, config: Config) -> None:
+        if config.build is None:
+            return
+        log = self.logs / f"build.{side.name}.log"
+        # Builds that write to a fixed name under TMPDIR must not meet.
+        env = self.build_environment | {"TMPDIR": tempfile.mkdtemp(dir=self.scratch)}
+        async with self.scheduler.turn(Job(f"build {side.name}", side.tree)):
+            done = await supervise(
+                in_shell(config.build),
+                cwd=side.tree,
+                env=env,
+                stdout=log,
+                stderr=log,
+                timeout=config.build_timeout,
+            )
+        if done.timed_out or done.status:
+            remedy = "Check that it works in a fresh clone. If it needs a variable, name it in `pass-env`."
+            if done.timed_out:
+                remedy = "Raise `build-timeout`."
+            raise CgciError(f"The build of {side.name} {done}.", remedy, tail(log))
+
+    def preload(self, name: str) -> Path:
+        return self.scratch / f"cgci-{name}.so"
+
+    async def compile_preloads(self) -> None:
+        """Compiled where they run, so that they fit this machine's libc."""
+        await asyncio.gather(*map(self._compile, sorted(_PRELOAD_SOURCES.glob("*.c"))))
+
+    async def _compile(self, source: Path) -> None:
+        log = self.scratch / f"{source.stem}.log"
+        # Without -fno-builtin, the compiler may turn our memmove's loop into a call to memmove.
+        flags = ["-shared", "-fPIC", "-O1", "-fno-builtin"]
+        output = str(self.preload(source.stem))
+        argv = [self.toolchain.c_compiler, *flags, "-o", output, str(source), "-ldl", "-lpthread"]
+        done = await supervise(
+            argv, cwd=self.scratch, env=self.build_environment, stdout=log, stderr=log, timeout=120
+        )
+        if done.status:
+            raise CgciError(
+                "Could not compile the library that pins clocks and entropy.",
+                "Install the C library's headers: on Debian or Ubuntu, `sudo apt-get install libc6-dev`.",
+                tail(log),
+            )

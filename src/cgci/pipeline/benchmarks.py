@@ -1,0 +1,131 @@
+"""From two built trees to one benchmark's result."""
+
+import re
+import shlex
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cgci.analysis import identity
+from cgci.config import Benchmark, Config
+from cgci.errors import CgciError
+from cgci.measure.clocks import ClockDrivenError
+from cgci.measure.runner import Run, Runner
+from cgci.measure.workshop import Side, Workshop
+from cgci.model.result import BenchmarkResult, FunctionCosts, Verdict
+from cgci.pipeline.draws import Evidence, SideError, Trial, count, first_conditions
+
+_LAYOUT_NOTE = "The difference comes from where code or strings lie in memory, which any edit can shift."
+
+
+@dataclass(frozen=True)
+class Comparison:
+    workshop: Workshop
+    config: Config
+    base: Side
+    head: Side
+    base_config: Config | None  # what base itself declares, if anything
+    base_failure: CgciError | None
+    profiles: Path
+
+    async def result_for(self, benchmark: Benchmark) -> BenchmarkResult:
+        # Artefact paths allow few characters, and two names may differ only in the others.
+        number = self.config.benchmarks.index(benchmark) + 1
+        stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', benchmark.name)[:40].strip('-')}"
+        base, head = (Runner(self.workshop, benchmark, stem, side) for side in (self.base, self.head))
+        try:
+            # Without a shared harness, base's program may take the new benchmark's arguments for anything.
+            failure = self.base_failure
+            if not failure and (self.config.harness or not self._is_undeclared(benchmark)):
+                try:
+                    return self._compared(
+                        benchmark, stem, await Trial(base, head, self.config.limits_for(benchmark)).run()
+                    )
+                except SideError as error:
+                    if error.side == self.head.name:
+                        raise
+                    failure = CgciError(
+                        f"On base, {error.cause.problem}", error.cause.remedy, error.cause.log
+                    )
+            (run,) = await count([head], first_conditions(head))
+            return self._head_only(benchmark, stem, run, failure)
+        except SideError as error:
+            return _without_counts(benchmark, Verdict.FAILED, error.cause)
+        except ClockDrivenError as error:
+            return _without_counts(benchmark, Verdict.NOT_COMPARED, error)
+
+    def _is_undeclared(self, benchmark: Benchmark) -> bool:
+        return self.base_config is not None and self.base_config.counterpart(benchmark) is None
+
+    def _is_new(self, benchmark: Benchmark) -> bool:
+        if self.base_config or self.base_failure:
+            return self._is_undeclared(benchmark)
+        words = [benchmark.stdin or "."]
+        with suppress(ValueError):
+            words += shlex.split(benchmark.run)
+        paths = [Path(benchmark.cwd, word) for word in words if len(word) < 255]
+        return any(
+            (self.head.tree / path).exists() and not (self.base.tree / path).exists() for path in paths
+        )
+
+    def _compared(self, benchmark: Benchmark, stem: str, evidence: Evidence) -> BenchmarkResult:
+        finding, (base, head) = evidence.finding, evidence.reported
+        for pair in filter(None, (evidence.traced, evidence.reported)):
+            self._save(stem, self.base, pair.base)
+            self._save(stem, self.head, pair.head)
+        draw = evidence.reported.draw
+        rises = [
+            100 * draw.delta(other.event) / max(base.totals[other.event], 1)
+            for other in evidence.findings
+            if draw.judged_delta(other.event) > other.allowance or other is finding
+        ]
+        assert finding.verdict
+        return BenchmarkResult(
+            name=benchmark.name,
+            verdict=finding.verdict,
+            event=finding.event,
+            base=base.totals,
+            head=head.totals,
+            output_changed=evidence.output_changed,
+            draws=evidence.draws,
+            spread=None if finding.spread is None else 100 * finding.spread / max(finding.base, 1),
+            varying=evidence.varying,
+            excess=max(rises) if finding.verdict == Verdict.REGRESSION else None,
+            notes=[_LAYOUT_NOTE] * evidence.is_layout,
+            functions=self._functions(base, head, finding.event),
+        )
+
+    def _head_only(
+        self, benchmark: Benchmark, stem: str, run: Run, failure: CgciError | None
+    ) -> BenchmarkResult:
+        self._save(stem, self.head, run)
+        if failure and not self._is_new(benchmark):
+            result = _without_counts(benchmark, Verdict.NOT_COMPARED, failure)
+        else:
+            result = BenchmarkResult(name=benchmark.name, verdict=Verdict.NEW)
+        result.head, result.draws, result.functions = run.totals, 1, self._functions(None, run, "Ir")
+        return result
+
+    def _functions(self, base: Run | None, head: Run, event: str) -> list[FunctionCosts]:
+        sides = [(run.profile, str(side.tree)) for run, side in ((base, self.base), (head, self.head)) if run]
+        zeros = dict.fromkeys(head.totals, 0)
+        functions = [
+            FunctionCosts(
+                row.function.name,
+                row.function.file,
+                (row.costs[0] or zeros) if base else None,
+                row.costs[-1] or zeros,
+            )
+            for row in identity.line_up(*zip(*sides, strict=True))
+        ]
+        return sorted(
+            functions, key=lambda f: (-abs(f.delta(event)), -(f.head or zeros)[event], f.name, f.file)
+        )
+
+    def _save(self, stem: str, side: Side, run: Run) -> None:
+        # KCachegrind's file dialogue looks for this prefix.
+        run.save_profile(self.profiles / f"{run.conditions.tool}.out.{stem}.{side.name}")
+
+
+def _without_counts(benchmark: Benchmark, verdict: Verdict, error: CgciError) -> BenchmarkResult:
+    return BenchmarkResult(name=benchmark.name, verdict=verdict, error=error.message, log=error.log or None)

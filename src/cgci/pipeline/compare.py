@@ -1,0 +1,94 @@
+"""The main job: check out, build, measure and judge two revisions."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+from cgci.analysis import policy
+from cgci.config import Config
+from cgci.errors import CgciError
+from cgci.git import trees
+from cgci.git.repository import Repository
+from cgci.measure.scheduler import Scheduler, Watcher
+from cgci.measure.toolchain import Toolchain
+from cgci.measure.workshop import Side, Workshop
+from cgci.model.result import BenchmarkResult, Result, Revision, Verdict
+from cgci.pipeline import output
+from cgci.pipeline.benchmarks import Comparison
+from cgci.pipeline.request import Request
+
+
+def compare(request: Request, watcher: Watcher) -> Result:
+    """The output folder is written whatever happens. An error that stops the run is then raised again."""
+    output.claim(request.out)
+    result = Result(error="The run was interrupted.")
+    try:
+        with tempfile.TemporaryDirectory(prefix="cgci-", ignore_cleanup_errors=True) as scratch:
+            _compare(request, watcher, Path(scratch).resolve(), result)
+        result.error = None
+    except CgciError as error:
+        result.error, result.log = error.message, error.log or None
+        raise
+    finally:
+        output.write_output(result, request.out)
+    return result
+
+
+def _compare(request: Request, watcher: Watcher, scratch: Path, result: Result) -> None:
+    """Fills in `result` as it goes, so that a failure still says what was being compared."""
+    repository = Repository.around(request.folder)
+    config = request.config(repository)
+    head_commit = repository.resolve(request.head or "HEAD")
+    base_commit = repository.resolve(request.base) if request.base else repository.fork_point(head_commit)
+    dirty = request.head is None and trees.has_edits(repository)
+    result.base, result.head = Revision(commit=base_commit), Revision(commit=head_commit, dirty=dirty)
+    toolchain = Toolchain.find()
+    result.environment = toolchain.describe()
+
+    base = trees.check_out(repository, base_commit, scratch / "base")
+    head = trees.check_out(repository, head_commit, scratch / "head", with_edits=dirty)
+    trees.share_files(config.harness, head, base)
+
+    environment = toolchain.build_environment(config.pass_env, request.jobs)
+    workshop = Workshop(
+        toolchain, Scheduler(request.jobs, watcher), environment, scratch, request.out / output.LOGS
+    )
+    base_config = request.config_at(repository, base_commit)
+    sides = Side("base", base.root), Side("head", head.root)
+    result.benchmarks = asyncio.run(
+        _measure(workshop, config, *sides, base_config, request.out / output.PROFILES)
+    )
+
+    messages = repository.git("log", "--reverse", "--format=%B", f"{base_commit}..{head_commit}")
+    _apply_policy(result, config, base_config, [messages, request.description])
+
+
+async def _measure(
+    workshop: Workshop, config: Config, base: Side, head: Side, base_config: Config | None, profiles: Path
+) -> list[BenchmarkResult]:
+    async def build_base() -> CgciError | None:
+        try:
+            await workshop.build(base, config)
+        except CgciError as error:
+            return error
+        return None
+
+    # If head fails, leaving the loop cancels the others and waits until their processes are gone.
+    base_failure, *_ = await asyncio.gather(
+        build_base(), workshop.build(head, config), workshop.compile_preloads()
+    )
+    comparison = Comparison(workshop, config, base, head, base_config, base_failure, profiles)
+    return await asyncio.gather(*map(comparison.result_for, config.benchmarks))
+
+
+def _apply_policy(result: Result, config: Config, base_config: Config | None, texts: list[str]) -> None:
+    acceptances, result.notes = policy.read_acceptances(texts, config)
+    for benchmark in result.benchmarks:
+        policy.apply_acceptance(benchmark, acceptances.get(benchmark.name))
+    if base_config:
+        result.notes += policy.loosened_limits(base_config, config)
+        result.benchmarks += [
+            BenchmarkResult(name=benchmark.name, verdict=Verdict.REMOVED)
+            for benchmark in base_config.benchmarks
+            if config.counterpart(benchmark) is None
+        ]

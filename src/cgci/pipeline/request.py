@@ -1,0 +1,65 @@
+"""What the user asked for, and the configuration that follows from it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cgci.config import FILE_NAME, MAX_BYTES, Config
+from cgci.errors import UsageError
+from cgci.git.repository import Repository
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    folder: Path  # anywhere in the checkout
+    out: Path
+    jobs: int
+    base: str | None = None
+    head: str | None = None  # None is the working tree
+    config_file: Path | None = None
+    build: str | None = None
+    runs: Sequence[str] = ()
+    threshold: float | None = None
+    pass_env: Sequence[str] = ()
+    description: str = ""
+
+    def config(self, repository: Repository) -> Config:
+        file = self._file(repository)
+        config = self._overridden(_read(file) if self.config_file or file.exists() else Config())
+        if not config.benchmarks:
+            raise UsageError(
+                "There is no benchmark to run.",
+                f"Give `--build` and `--run`, or add a `[[benchmark]]` with a `name` and a `run` to {file}.",
+            )
+        return config
+
+    def config_at(self, repository: Repository, commit: str) -> Config | None:
+        """What an earlier commit declared, where that file is what names the benchmarks."""
+        file = self._file(repository)
+        if any(map(str.strip, self.runs)) or not file.is_relative_to(repository.root):
+            return None
+        text = repository.ask("cat-file", "blob", f"{commit}:{file.relative_to(repository.root)}")
+        with suppress(UsageError):  # the change under test may be the one that mends it
+            return (
+                self._overridden(Config.parse(text.encode(errors="surrogateescape"), commit))
+                if text
+                else None
+            )
+        return None
+
+    def _file(self, repository: Repository) -> Path:
+        return (self.config_file or repository.root / FILE_NAME).resolve()
+
+    def _overridden(self, config: Config) -> Config:
+        return config.overridden(self.build, self.runs, self.threshold, self.pass_env)
+
+
+def _read(file: Path) -> Config:
+    try:
+        with file.open("rb") as stream:
+            return Config.parse(stream.read(MAX_BYTES + 1), str(file))
+    except OSError as error:
+        raise UsageError(
+            f"Cannot read {file}: {error.strerror}.", "Check the path given as `--config`."
+        ) from None

@@ -1,0 +1,71 @@
+"""Run a project's own commands, which may hang, crash or leave daemons behind."""
+
+import asyncio
+import marshal
+import os
+import signal
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cgci.errors import CgciError
+
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+
+
+@dataclass(frozen=True)
+class Exit:
+    status: int  # negative for a signal
+    timed_out: bool
+    seconds: float
+    cpu_seconds: float
+
+    def __str__(self) -> str:
+        if self.timed_out:
+            return f"was stopped after {self.seconds:.0f} s"
+        if self.status < 0:
+            return f"was killed by signal {-self.status} ({signal.strsignal(-self.status)})"
+        return f"exited with status {self.status}"
+
+
+def in_shell(script: str) -> list[str]:
+    """A shell that stops at the first failure, also within a pipeline."""
+    return ["/bin/bash", "--norc", "-e", "-o", "pipefail", "-c", script]
+
+
+async def supervise(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdout: Path,
+    stderr: Path,
+    timeout: float,
+    stdin: Path = Path(os.devnull),
+    await_descendants: bool = False,
+) -> Exit:
+    """Output is appended to the files. Processes that the command leaves behind are awaited or killed."""
+    orders = (list(argv), str(cwd), dict(env), str(stdin), str(stdout), str(stderr), await_descendants)
+    started = time.monotonic()
+    pipe = asyncio.subprocess.PIPE
+    # Its own session keeps Ctrl-C from ending it before it has cleaned up.
+    supervisor = await asyncio.create_subprocess_exec(
+        sys.executable, "-I", "-S", _SUPERVISOR, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+    )
+    assert supervisor.stdin
+    supervisor.stdin.write(marshal.dumps(orders).hex().encode() + b"\n")
+    timed_out = False
+    try:
+        await asyncio.wait_for(supervisor.wait(), timeout)
+    except TimeoutError:
+        timed_out = True
+    finally:
+        supervisor.stdin.close()
+        report, complaint = await supervisor.communicate()
+    if not report:
+        reason = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+        raise CgciError(f"Could not run {argv[0]} in {cwd}.", "Check that both exist.", reason)
+    status, cpu_seconds = report.split()
+    return Exit(int(status), timed_out, time.monotonic() - started, float(cpu_seconds))

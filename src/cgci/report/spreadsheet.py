@@ -1,0 +1,55 @@
+"""Draw a result as CSV."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+
+from cgci.model.result import Result
+
+BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read a file as UTF-8
+_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
+
+Cell = str | int | float | None
+
+
+def summary(result: Result) -> str:
+    rows: list[list[Cell]] = []
+    for benchmark in result.benchmarks:
+        for event in benchmark.head or ["Ir"]:
+            base, head, delta = _compared(benchmark.base, benchmark.head, event)
+            percent = float(f"{100 * delta / base:.6g}") if base and delta is not None else None
+            rows.append([benchmark.name, benchmark.verdict.value, event, base, head, delta, percent])
+    return write(["benchmark", "verdict", "event", "base", "head", "delta", "percent"], rows)
+
+
+def functions(result: Result) -> str:
+    events = list(
+        dict.fromkeys(event for benchmark in result.benchmarks for event in benchmark.head or ())
+    ) or ["Ir"]
+    columns = [f"{side}_{event}" for event in events for side in ("base", "head", "delta")]
+    rows = (
+        [b.name, f.name, f.file, *(cell for event in events for cell in _compared(f.base, f.head, event))]
+        for b in result.benchmarks
+        for f in b.functions
+    )
+    return write(["benchmark", "function", "file", *columns], rows)
+
+
+def write(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(_as_text, header))
+    writer.writerows(map(_as_text, row) for row in rows)
+    return text.getvalue()
+
+
+def _compared(
+    base: Mapping[str, int] | None, head: Mapping[str, int] | None, event: str
+) -> tuple[int | None, int | None, int | None]:
+    before, after = (base or {}).get(event), (head or {}).get(event)
+    return before, after, None if before is None or after is None else after - before
+
+
+def _as_text(cell: Cell) -> Cell:
+    """A leading apostrophe stops a formula. One that was there already is doubled, so this can be undone."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_STARTS_A_FORMULA) else cell

@@ -1,0 +1,92 @@
+"""One draw is not a verdict."""
+
+import pytest
+from projects import config, program
+
+LUCKY = """
+    #include <sys/random.h>
+    __attribute__((noinline)) void by_chance(unsigned n) { for (volatile unsigned i = 0; i < n; i++); }
+    unsigned draw(void) { unsigned n; getrandom(&n, sizeof n, 0); return n; }
+"""
+MATRIX = "static volatile int m[1024][1024]; for (int i = 0; i < 1024; i++) for (int j = 0; j < 1024; j++) m[{}][{}]++;"
+
+
+def test_a_change_inside_the_spread_is_noisy(project):
+    body = "spin(500000); by_chance(draw() % 200000);"
+    outcome = project.change(program(body, LUCKY), program(f"draw(); {body}", LUCKY))
+    benchmark = outcome["bench"]
+    assert (benchmark["verdict"], benchmark["varying"], outcome.status) == ("noisy", ["by_chance"], 0)
+    assert benchmark["spread"] > 5 and "`by_chance`" in outcome.comment
+
+
+def test_a_change_beyond_the_spread_is_a_regression(project):
+    body = "spin({}); by_chance(draw() % 10000);"
+    outcome = project.change(
+        program(body.format(500000), LUCKY), program("draw();" + body.format(550000), LUCKY)
+    )
+    assert outcome["bench"]["verdict"] == "regression" and outcome["bench"]["draws"] > 2
+
+
+def test_a_static_program_that_pinning_cannot_reach_is_not_a_false_alarm(project):
+    source = program("spin(5000000); by_chance(draw() % 500000);", LUCKY)
+    outcome = project.change(source, source, config("cc -O2 -g -static bench.c -o bench"))
+    assert outcome["bench"]["verdict"] in ("noisy", "unchanged")
+
+
+def test_a_cost_that_follows_the_stack_is_not_a_regression(project):
+    body = "char here[{}]; spin(500000 + ((long)here % 4096 < 2048) * 50000);"
+    outcome = project.change(program(body.format(16)), program(body.format(16 + 2048)))
+    assert abs(outcome.delta()) > 100000 and outcome["bench"]["verdict"] == "noisy"
+
+
+def test_a_static_string_that_moves_to_a_pages_end_is_not_a_regression(project):
+    text = 'static struct {{ char gap[{}], a[8], b[8]; }} __attribute__((aligned(4096))) s = {{"", "abcdef", "abcdeg"}};'
+    body = "char *volatile a = s.a; for (int i = 0; i < 200000; i++) argc += strcmp(a, s.b) > 0; return argc > 1;"
+    outcome = project.change(program(body, text.format(64)), program(body, text.format(4080)))
+    assert outcome.delta() > 200000
+    assert outcome["bench"]["verdict"] == "noisy" and "lie in memory" in outcome.comment
+
+
+def test_more_work_in_a_string_routine_is_a_regression(project):
+    body = "static char a[9000], b[9000]; volatile int n = {}; for (int i = 0; i < 9000; i++) argc += memcmp(a, b, n); return argc > 1;"
+    before = "#define static static __attribute__((used))"
+    outcome = project.change(program(body.format(200), before), program(body.format(900), before))
+    assert outcome["bench"]["verdict"] == "regression"
+
+
+def test_swapped_loops_regress_in_cycles_alone(project):
+    toml = config("cc -O1 -g bench.c -o bench")
+    outcome = project.change(
+        program(MATRIX.format("i", "j")), program(MATRIX.format("j", "i")), toml, "--threshold=50"
+    )
+    assert (outcome["bench"]["verdict"], outcome["bench"]["event"]) == ("regression", "cycles")
+    assert outcome.delta(event="D1mr") > 900000 and "more estimated cycles" in outcome.comment
+
+
+def test_functions_that_collide_in_the_instruction_cache_are_not_a_regression(project):
+    def spaced(alignment):
+        functions = "".join(
+            f"__attribute__((noipa, aligned({alignment}))) void f{i}(void) {{}}\n" for i in range(12)
+        )
+        return program(
+            f"for (int i = 0; i < 100000; i++) {{ {''.join(f'f{i}();' for i in range(12))} }}", functions
+        )
+
+    outcome = project.change(spaced(64), spaced(4096))
+    assert outcome.delta(event="cycles") > 0.05 * outcome["bench"]["base"]["cycles"]
+    assert (outcome["bench"]["verdict"], outcome.runs()) == ("noisy", 1)
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "changed"),
+    [
+        ('spin(900000); puts("right");', 'spin(100000); puts("wrong");', True),
+        ('puts("right");', 'puts("wrong");', True),
+        ('printf("%d", getpid());', 'printf("%d", getpid());', False),
+        ("puts(getcwd(NULL, 0));", "puts(getcwd(NULL, 0));", False),
+    ],
+    ids=["faster because broken", "same cost", "never repeats", "own path"],
+)
+def test_changed_output(project, base, head, changed):
+    outcome = project.change(program(base + "spin(200000);"), program(head + "spin(200000);"))
+    assert outcome["bench"]["output_changed"] == changed == ("output changed" in outcome.comment)
