@@ -27,6 +27,7 @@ COPY src /opt/cgci/src
 # The container runs as the caller's uid, which owns nothing here and has no home.
 RUN chmod -R a+rX /opt/cgci/src
 ENV HOME=/tmp
+WORKDIR /tmp
 
 # -I keeps the measured project's files off Python's import path.
 ENTRYPOINT ["tini", "--", "/opt/cgci/venv/bin/python", "-I", "-m", "cgci"]

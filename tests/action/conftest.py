@@ -1,6 +1,13 @@
+import os
+
 import pytest
 import responses
 from action.hosting import API, Hosted, Runner
+
+
+@pytest.fixture(autouse=True)
+def without_user_settings(monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Real repositories on a file:// server, and a runner that takes the action's steps against them."""
 
 import json
-import os
 import re
 import signal
 import subprocess
@@ -85,7 +84,7 @@ class Runner:
         given = {f"CGCI_{key.upper()}": value for key, value in {"token": TOKEN, **inputs}.items()}
         handler = signal.getsignal(signal.SIGTERM)
         try:
-            env = {"GIT_CONFIG_GLOBAL": os.devnull, **self.env, **given}
+            env = {**self.env, **given}
             return CliRunner().invoke(main, [name, str(self.job.folder)], env=env, catch_exceptions=False)
         finally:
             signal.signal(signal.SIGTERM, handler)

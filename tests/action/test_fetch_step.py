@@ -158,6 +158,7 @@ def test_the_configuration_is_staged_at_its_own_path(runner, origin):
         ("cgci.toml", ".git/config", ""),
         ("cgci.toml", "../event.json", ""),
         ("ci", ".git", "ci/config"),
+        ("unused", "a", ".git/config"),
         ("unused", "a", "../event.json"),
     ],
 )
@@ -166,7 +167,7 @@ def test_a_configuration_that_leads_to_a_credential_is_refused(runner, origin, l
     (runner.workspace / link).symlink_to(target)
 
     assert runner.step("fetch", config=config).exit_code == 2
-    assert "into .git or out of the workspace" in runner.job.result().error
+    assert "behind a link, in .git, or outside" in runner.job.result().error
 
 
 @pytest.mark.parametrize("event", ["pull_request_target", "workflow_run"])

@@ -48,10 +48,11 @@ def fetch(job: Job, run: Run, inputs: Inputs, token: str) -> None:
 def _find_config(workspace: Path, named: str) -> str | None:
     """Its path from the workspace. A pull request could make it a link to a credential."""
     path = Path(os.path.relpath(workspace / (named or "cgci.toml"), workspace))
-    target = Path(os.path.relpath(os.path.realpath(workspace / path), workspace.resolve()))
-    if {"..", ".git"} & {*path.parts, *target.parts}:
+    if {"..", ".git"} & set(path.parts) or any(
+        (workspace / p).is_symlink() for p in (path, *path.parents[:-1])
+    ):
         raise UsageError(
-            f"The configuration {path} leads into .git or out of the workspace.",
+            f"The configuration {path} is behind a link, in .git, or outside the workspace.",
             "Make it a plain file in the repository.",
         )
     if (workspace / path).is_file():
