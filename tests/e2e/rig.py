@@ -1,0 +1,43 @@
+"""Where the rig's parts are. Run as a program, it prepares those that need the network."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from cgci.action.container import Engine, Image
+
+HERE = Path(__file__).parent
+RIG = Path(os.environ["RIG"])
+TOOLS = RIG / "tools/bin"
+WHEELS = RIG / "wheels"
+ACTION = RIG / "action"  # a copy without .git or .venv, as a runner downloads it
+
+DEFAULT_IMAGE = Image(ACTION, "docker.io/library/debian:trixie-slim")
+CUSTOM_IMAGE = Image(ACTION, "localhost/custom-base:1", ["jq"])
+
+
+def copy_action() -> None:
+    project = HERE.parents[1]
+    shutil.rmtree(ACTION, ignore_errors=True)
+    for folder in ("src", "scripts", "requirements"):
+        shutil.copytree(project / folder, ACTION / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for file in ("action.yml", "Dockerfile", ".dockerignore"):
+        shutil.copy(project / file, ACTION)
+
+
+def build_images() -> None:
+    subprocess.run(
+        ["podman", "build", "--quiet", "--pull-never", f"--tag={CUSTOM_IMAGE.base}", "--file=-", ACTION],
+        input=f"FROM {DEFAULT_IMAGE.base}\nRUN touch /etc/custom-base\n".encode(),
+        check=True,
+    )
+    engine = Engine.find()
+    engine.provide(DEFAULT_IMAGE)
+    # Without its tag the action has to build this one itself, which the cached layers allow offline.
+    subprocess.run(["podman", "untag", engine.provide(CUSTOM_IMAGE)], check=True)
+
+
+if __name__ == "__main__":
+    copy_action()
+    build_images()
