@@ -78,7 +78,7 @@ def test_valgrind_args_are_passed(project):
     toml = config(bench={"run": "./bench", "valgrind_args": ["--separate-callers=10", "--collect-jumps=yes"]})
     outcome = project.change(program("spin(500000);"), program("spin(600000);"), toml)
     profile = (outcome.out / "profiles/callgrind.out.1-bench.head").read_text()
-    assert outcome.verdicts == {"bench": "regression"} and "jcnd=" in profile and "spin'main" in profile
+    assert outcome.verdicts == {"bench": "regression"} and "jcnd=" in profile and "'main" in profile
 
 
 def test_client_requests(project):

@@ -69,7 +69,7 @@ def test_each_side_gets_its_own_submodule(project, tmp_path, copy):
         project.git("submodule", "--quiet", "update", "--remote")
         project.commit({})
     if copy == "never fetched":
-        project.git("clone", "--quiet", ".", tmp_path / "clone")
+        project.git("clone", "--quiet", project.root, tmp_path / "clone")
         project.root = tmp_path / "clone"
     before = snapshot(project.root)
     outcome = project.compare("HEAD") if copy == "edited" else project.compare()

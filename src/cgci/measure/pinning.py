@@ -9,10 +9,6 @@ MILLISECOND_A_READ = 1_000_003  # not round, so that the low digits move too
 SECOND_A_READ = 1000 * MILLISECOND_A_READ
 
 _SETTINGS = struct.Struct("6q")
-_PAGE = 4096
-# Strides that spread successive seeds evenly over a page and over a cache line.
-_STACK_STRIDE = 2512
-_HEAP_STRIDE = 1552
 
 
 @dataclass(frozen=True)
@@ -22,13 +18,18 @@ class Pins:
     read_budget: int = 0  # none
 
     def write(self, file: Path) -> None:
-        heap_shift = 16 + self.seed * _HEAP_STRIDE % _PAGE
+        heap_shift = 24 + self._shift(16)
         file.write_bytes(_SETTINGS.pack(self.seed, self.clock_step, self.read_budget, heap_shift, 0, 0))
 
     @property
     def stack_padding(self) -> str:
         """The stack starts below the environment, so a longer variable moves it."""
-        return "x" * (self.seed * _STACK_STRIDE % _PAGE)
+        return "x" * self._shift(48)
+
+    def _shift(self, stride: int) -> int:
+        """Each seed lands as far as it can from those before it: in a page, and in a cache line."""
+        sixteenths_of_a_page = int(f"{self.seed % 16:04b}"[::-1], 2)
+        return 256 * sixteenths_of_a_page + stride * self.seed % 64
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import asyncio
 import marshal
 import os
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -49,21 +50,31 @@ async def supervise(
     """Output is appended to the files. Processes that the command leaves behind are awaited or killed."""
     orders = (list(argv), str(cwd), dict(env), str(stdin), str(stdout), str(stderr), await_descendants)
     started = time.monotonic()
-    pipe = asyncio.subprocess.PIPE
+    pipe = subprocess.PIPE
     # Its own session keeps Ctrl-C from ending it before it has cleaned up.
-    supervisor = await asyncio.create_subprocess_exec(
-        sys.executable, "-I", "-S", _SUPERVISOR, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+    supervisor = subprocess.Popen(
+        [sys.executable, "-I", "-S", _SUPERVISOR],
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        start_new_session=True,
     )
-    assert supervisor.stdin
-    supervisor.stdin.write(marshal.dumps(orders).hex().encode() + b"\n")
+    assert supervisor.stdin and supervisor.stdout
+    reported = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    loop.add_reader(supervisor.stdout, reported.set)
     timed_out = False
     try:
-        await asyncio.wait_for(supervisor.wait(), timeout)
+        supervisor.stdin.write(marshal.dumps(orders).hex().encode() + b"\n")
+        supervisor.stdin.flush()
+        async with asyncio.timeout(timeout):
+            await reported.wait()
     except TimeoutError:
         timed_out = True
     finally:
-        supervisor.stdin.close()
-        report, complaint = await supervisor.communicate()
+        loop.remove_reader(supervisor.stdout)
+        # This closes its stdin. It blocks, briefly, so that no second cancellation can cut the clean-up short.
+        report, complaint = supervisor.communicate()
     if not report:
         reason = complaint.decode(errors="replace").strip().rpartition("\n")[2]
         raise CgciError(f"Could not run {argv[0]} in {cwd}.", "Check that both exist.", reason)
