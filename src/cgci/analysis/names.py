@@ -26,6 +26,11 @@ def fold(name: str) -> str:
     return UNNAMED if _ADDRESS.fullmatch(name) else name
 
 
+def as_called(name: str) -> str:
+    """libc picks routines to suit the CPU: a call to memcpy may reach `__memcpy_avx_unaligned_erms`."""
+    return re.sub(r"^__(\w+?)_(avx|sse|ssse|evex|erms|fma|generic|aarch64)\w*$", r"\1", name)
+
+
 @cache
 def object_name(path: str) -> str:
     """Without its folder, Cargo's hash or a library's version."""

@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from cgci.analysis import names
 from cgci.model.profile import Profile
 
-_STRING_ROUTINE = re.compile(
-    r"_*(str|stp|mem|wmem|wcs|rawmemchr|bcmp|bzero|r?index)[a-z]*(_(chk|l|avx|sse|ssse|evex|erms|generic)\w*)?"
-)
+_STRING_ROUTINE = re.compile(r"_*(str|stp|mem|wmem|wcs|rawmemchr|bcmp|bzero|r?index)[a-z]*(_chk|_l)?")
 # Pinned entropy is a source too: an edit that draws one more number changes all that follow.
 _SOURCES_OF_CHANCE = {"cgci_random", "getpid", "gettid", "pthread_create"}
 
@@ -28,7 +26,11 @@ def takes_chances(profile: Profile) -> bool:
 
 def in_string_routines(profile: Profile, event: str) -> int:
     """The cost of libc's routines whose path depends on their arguments' addresses."""
-    return sum(cost for name, cost in cost_by_name(profile, event).items() if _STRING_ROUTINE.fullmatch(name))
+    return sum(
+        cost
+        for name, cost in cost_by_name(profile, event).items()
+        if _STRING_ROUTINE.fullmatch(names.as_called(name))
+    )
 
 
 def varying_functions(sides: Sequence[Sequence[Profile]], event: str) -> list[str]:

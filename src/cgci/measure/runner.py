@@ -32,7 +32,7 @@ class Conditions:
     detailed: bool = False  # costs per instruction and per call
     pins: Pins = field(default_factory=Pins)
     plain_strings: bool = False
-    flags: tuple[str, ...] = ()
+    is_survey: bool = False  # of the whole program, whatever the benchmark counts
     timeout: float | None = None
 
 
@@ -75,6 +75,7 @@ class Runner:
         self.benchmark = benchmark
         self.side = side
         self.log = workshop.logs / f"{file_stem}.{side.name}.log"
+        self.scope_flags: list[str] = []
         self._alone = False
         self._extra_flags: list[str] = []
 
@@ -169,7 +170,7 @@ class Runner:
             f"--branch-sim={simulate}",
             *["--dump-instr=yes"] * conditions.detailed,
             *self._extra_flags,
-            *conditions.flags,
+            *([] if conditions.is_survey else [*self.scope_flags, *self.benchmark.valgrind_args]),
         ]
 
     def _collect(self, conditions: Conditions, folder: Path, done: Exit) -> tuple[Run, str]:
@@ -198,7 +199,7 @@ class Runner:
 
     def _read_profile(self, run: Run) -> Profile:
         # While its instrumentation is off, callgrind neither counts nor sees a fork.
-        if "--instr-atstart=no" not in run.conditions.flags:
+        if "--instr-atstart=no" not in self._flags(run.conditions):
             valgrind.check_counted_once(run.images)
         profile = Profile([])
         for dump in (dump for image in run.images for dump in image.dumps):
@@ -209,18 +210,9 @@ class Runner:
             else:
                 profile = part
         if not profile.totals().get("Ir"):
-            raise self._nothing_counted()
+            raise CgciError(
+                f"`{self.benchmark.run}` left an empty profile.",
+                "Run a program, not just shell built-ins. Check that `valgrind-args` leaves collection on.",
+            )
         profile.estimate_cycles()
         return profile
-
-    def _nothing_counted(self) -> CgciError:
-        if self.benchmark.function:
-            return CgciError(
-                f"No function called `{self.benchmark.function}` ran.",
-                "Give its name with its namespace, keep the program's symbols, and stop it being inlined "
-                "with `__attribute__((noinline))` or `#[inline(never)]`.",
-            )
-        return CgciError(
-            f"`{self.benchmark.run}` left an empty profile.",
-            "Run a program, not only shell built-ins, and check that `valgrind-args` leaves collection on.",
-        )

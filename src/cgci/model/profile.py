@@ -44,8 +44,11 @@ class Profile:
     def named(self, costs: Iterable[int]) -> dict[str, int]:
         return dict(zip(self.events, costs, strict=True))
 
+    def summed(self, rows: Iterable[list[int]]) -> dict[str, int]:
+        return self.named(map(sum, zip([0] * len(self.events), *rows, strict=True)))
+
     def totals(self) -> dict[str, int]:
-        return self.named(map(sum, zip([0] * len(self.events), *self.self_costs.values(), strict=True)))
+        return self.summed(self.self_costs.values())
 
     def absorb(self, other: "Profile") -> None:
         """Add another part or process of the same run, matching events by name."""

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, computed_fie
 
 from cgci.errors import CgciError
 
-Costs = dict[str, Annotated[int, Field(ge=0, lt=2**80)]]
+Count = Annotated[int, Field(ge=0, lt=2**80)]
+Costs = dict[str, Count]
 
 
 class Verdict(StrEnum):
@@ -47,11 +48,25 @@ class FunctionCosts:
         return (self.head or {}).get(event, 0) - (self.base or {}).get(event, 0)
 
 
-class Cause(Stored):
+class Share(Stored):
+    line: int | None = None  # in head
+    delta: int = Field(gt=-(2**80), lt=2**80)
+    base_calls: Count | None = None  # unknown where a copy is inlined
+    head_calls: Count | None = None
+
+
+class Part(Share):
+    name: str  # what the cause calls, or empty for its own code
+
+
+class Cause(Share):
     function: str
     file: str | None = None
-    line: int | None = None
-    delta: int
+    edited: bool = False
+    through: str | None = None  # the changed macro or constant by which it was edited
+    reason: str = ""
+    remedy: str | None = None
+    parts: list[Part] = []
 
 
 class Acceptance(Stored):

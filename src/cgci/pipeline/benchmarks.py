@@ -1,5 +1,6 @@
 """From two built trees to one benchmark's result."""
 
+import asyncio
 import re
 import shlex
 from contextlib import suppress
@@ -7,13 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cgci.analysis import identity
+from cgci.analysis.attribution import causes
+from cgci.analysis.attribution.case import Subject
 from cgci.config import Benchmark, Config
 from cgci.errors import CgciError
+from cgci.measure import symbols
 from cgci.measure.clocks import ClockDrivenError
 from cgci.measure.runner import Run, Runner
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.result import BenchmarkResult, FunctionCosts, Verdict
-from cgci.pipeline.draws import Evidence, SideError, Trial, count, first_conditions
+from cgci.model.source import Change
+from cgci.pipeline.draws import MOVED, Evidence, Pair, SideError, Trial, first_runs
 
 _LAYOUT_NOTE = "The difference comes from where code or strings lie in memory, which any edit can shift."
 
@@ -25,30 +30,45 @@ class Comparison:
     base: Side
     head: Side
     base_config: Config | None  # what base itself declares, if anything
-    base_failure: CgciError | None
+    change: Change
     profiles: Path
 
-    async def result_for(self, benchmark: Benchmark) -> BenchmarkResult:
+    async def results(self) -> list[BenchmarkResult]:
+        # If head fails, asyncio.run cancels the others, and their processes go with them.
+        base_failure, *_ = await asyncio.gather(
+            self._build_base(), self.workshop.build(self.head, self.config), self.workshop.compile_preloads()
+        )
+        return await asyncio.gather(*(self._result(b, base_failure) for b in self.config.benchmarks))
+
+    async def _build_base(self) -> CgciError | None:
+        try:
+            await self.workshop.build(self.base, self.config)
+        except CgciError as error:
+            return error
+        return None
+
+    async def _result(self, benchmark: Benchmark, failure: CgciError | None) -> BenchmarkResult:
+        """`failure` is why base cannot run it, if that is known already."""
         # Artefact paths allow few characters, and two names may differ only in the others.
         number = self.config.benchmarks.index(benchmark) + 1
         stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', benchmark.name)[:40].strip('-')}"
         base, head = (Runner(self.workshop, benchmark, stem, side) for side in (self.base, self.head))
         try:
             # Without a shared harness, base's program may take the new benchmark's arguments for anything.
-            failure = self.base_failure
-            if not failure and (self.config.harness or not self._is_undeclared(benchmark)):
+            is_new = self._is_undeclared(benchmark)
+            if not failure and (self.config.harness or not is_new):
                 try:
-                    return self._compared(
-                        benchmark, stem, await Trial(base, head, self.config.limits_for(benchmark)).run()
-                    )
+                    evidence = await Trial(base, head, self.config.limits_for(benchmark)).run()
+                    return await asyncio.to_thread(self._compared, benchmark, stem, evidence)
                 except SideError as error:
                     if error.side == self.head.name:
                         raise
+                    is_new = is_new or self._names_a_new_file(benchmark)
                     failure = CgciError(
                         f"On base, {error.cause.problem}", error.cause.remedy, error.cause.log
                     )
-            (run,) = await count([head], first_conditions(head))
-            return self._head_only(benchmark, stem, run, failure)
+            (run,) = await first_runs([head])
+            return self._head_only(benchmark, stem, run, None if is_new else failure)
         except SideError as error:
             return _without_counts(benchmark, Verdict.FAILED, error.cause)
         except ClockDrivenError as error:
@@ -57,9 +77,10 @@ class Comparison:
     def _is_undeclared(self, benchmark: Benchmark) -> bool:
         return self.base_config is not None and self.base_config.counterpart(benchmark) is None
 
-    def _is_new(self, benchmark: Benchmark) -> bool:
-        if self.base_config or self.base_failure:
-            return self._is_undeclared(benchmark)
+    def _names_a_new_file(self, benchmark: Benchmark) -> bool:
+        """The only sign of a new benchmark, where base has no configuration to ask."""
+        if self.base_config:
+            return False
         words = [benchmark.stdin or "."]
         with suppress(ValueError):
             words += shlex.split(benchmark.run)
@@ -79,6 +100,9 @@ class Comparison:
             for other in evidence.findings
             if draw.judged_delta(other.event) > other.allowance or other is finding
         ]
+        explanation = causes.Explanation([], [])
+        if evidence.traced and finding.verdict in MOVED:
+            explanation = self._explain(evidence.traced, evidence.reported, finding.event)
         assert finding.verdict
         return BenchmarkResult(
             name=benchmark.name,
@@ -91,15 +115,23 @@ class Comparison:
             spread=None if finding.spread is None else 100 * finding.spread / max(finding.base, 1),
             varying=evidence.varying,
             excess=max(rises) if finding.verdict == Verdict.REGRESSION else None,
-            notes=[_LAYOUT_NOTE] * evidence.is_layout,
+            causes=explanation.causes,
+            notes=[_LAYOUT_NOTE] * evidence.is_layout + explanation.notes,
             functions=self._functions(base, head, finding.event),
         )
+
+    def _explain(self, traced: Pair, reported: Pair, event: str) -> causes.Explanation:
+        base, head = (
+            Subject(run.profile, symbols.frames_of(run.profile, side.tree), simulated.profile)
+            for run, simulated, side in zip(traced, reported, (self.base, self.head), strict=True)
+        )
+        return causes.explain(base, head, event, self.change)
 
     def _head_only(
         self, benchmark: Benchmark, stem: str, run: Run, failure: CgciError | None
     ) -> BenchmarkResult:
         self._save(stem, self.head, run)
-        if failure and not self._is_new(benchmark):
+        if failure:
             result = _without_counts(benchmark, Verdict.NOT_COMPARED, failure)
         else:
             result = BenchmarkResult(name=benchmark.name, verdict=Verdict.NEW)

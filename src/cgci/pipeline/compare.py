@@ -7,7 +7,7 @@ from pathlib import Path
 from cgci.analysis import policy
 from cgci.config import Config
 from cgci.errors import CgciError
-from cgci.git import trees
+from cgci.git import changes, trees
 from cgci.git.repository import Repository
 from cgci.measure.scheduler import Scheduler, Watcher
 from cgci.measure.toolchain import Toolchain
@@ -55,30 +55,12 @@ def _compare(request: Request, watcher: Watcher, scratch: Path, result: Result) 
     )
     base_config = request.config_at(repository, base_commit)
     sides = Side("base", base.root), Side("head", head.root)
-    result.benchmarks = asyncio.run(
-        _measure(workshop, config, *sides, base_config, request.out / output.PROFILES)
-    )
+    change = changes.between(base, head, base_commit, config.harness)
+    comparison = Comparison(workshop, config, *sides, base_config, change, request.out / output.PROFILES)
+    result.benchmarks = asyncio.run(comparison.results())
 
     messages = repository.git("log", "--reverse", "--format=%B", f"{base_commit}..{head_commit}")
     _apply_policy(result, config, base_config, [messages, request.description])
-
-
-async def _measure(
-    workshop: Workshop, config: Config, base: Side, head: Side, base_config: Config | None, profiles: Path
-) -> list[BenchmarkResult]:
-    async def build_base() -> CgciError | None:
-        try:
-            await workshop.build(base, config)
-        except CgciError as error:
-            return error
-        return None
-
-    # If head fails, leaving the loop cancels the others and waits until their processes are gone.
-    base_failure, *_ = await asyncio.gather(
-        build_base(), workshop.build(head, config), workshop.compile_preloads()
-    )
-    comparison = Comparison(workshop, config, base, head, base_config, base_failure, profiles)
-    return await asyncio.gather(*map(comparison.result_for, config.benchmarks))
 
 
 def _apply_policy(result: Result, config: Config, base_config: Config | None, texts: list[str]) -> None:

@@ -9,14 +9,14 @@ from cgci.analysis import variation, verdicts
 from cgci.analysis.verdicts import Draw, Finding
 from cgci.config import Limit
 from cgci.errors import CgciError
-from cgci.measure import clocks
+from cgci.measure import clocks, scope
 from cgci.measure.pinning import Pins
 from cgci.measure.runner import Conditions, Run, Runner
 from cgci.measure.valgrind import Tool
 from cgci.model.result import Verdict
 
 T = TypeVar("T")
-_MOVED = (Verdict.REGRESSION, Verdict.IMPROVEMENT)
+MOVED = (Verdict.REGRESSION, Verdict.IMPROVEMENT)
 
 
 class SideError(Exception):
@@ -77,16 +77,19 @@ async def count(runners: list[Runner], conditions: Conditions) -> list[Run]:
     return runs
 
 
-def first_conditions(runner: Runner) -> Conditions:
-    benchmark = runner.benchmark
-    # C++ names carry their parameters, and gcc may replace a function with a specialised copy.
-    endings = ("", "(*)", "(*) const", ".isra.?", ".constprop.?") if benchmark.function else ()
-    flags = (
-        *(f"--toggle-collect={benchmark.function}{ending}" for ending in endings),
-        *benchmark.valgrind_args,
-    )
-    tool = Tool.CALLGRIND if flags else Tool.CACHEGRIND
-    return Conditions("measure", tool, simulate=True, pins=Pins(read_budget=clocks.READ_BUDGET), flags=flags)
+async def first_runs(runners: list[Runner]) -> list[Run]:
+    benchmark = runners[0].benchmark
+    pins = Pins(read_budget=clocks.READ_BUDGET)
+    if benchmark.function:
+        surveys = await count(
+            runners, Conditions("survey", Tool.CALLGRIND, detailed=True, is_survey=True, pins=pins)
+        )
+        for runner, flags in zip(
+            runners, await each(runners, map(scope.flags_for, runners, surveys)), strict=True
+        ):
+            runner.scope_flags = flags
+    tool = Tool.CALLGRIND if benchmark.function or benchmark.valgrind_args else Tool.CACHEGRIND
+    return await count(runners, Conditions("measure", tool, simulate=True, pins=pins))
 
 
 class Trial:
@@ -96,7 +99,7 @@ class Trial:
         self.pairs: list[Pair] = []
 
     async def run(self) -> Evidence:
-        first = Pair(*await count(self.runners, first_conditions(self.runners[1])))
+        first = Pair(*await first_runs(self.runners))
         self.pairs.append(first)
         await self._refuse_real_time(first)
         while doubts := verdicts.doubts(findings := self._examine()):
@@ -107,7 +110,9 @@ class Trial:
             finding = replace(finding, verdict=Verdict.NOISY)
         return Evidence(
             reported=await self._typical(finding),
-            traced=next((pair for pair in self.pairs if pair.head.conditions.detailed), None),
+            traced=next(
+                (p for p in self.pairs if p.head.conditions.detailed and finding.event in p.head.totals), None
+            ),
             finding=finding,
             findings=findings,
             draws=len(self.pairs),
@@ -170,7 +175,7 @@ class Trial:
                 for p in self.pairs
                 if event in p.head.totals
             )
-        if finding.verdict not in _MOVED or not self._rests_on_strings(event):
+        if finding.verdict not in MOVED or not self._rests_on_strings(event):
             return False
         plain = await self._draw("check alignment of", 0, simulate=event != "Ir", plain=True)
         return abs(plain.draw.delta(event)) <= min(finding.allowance, abs(finding.change) / 4)
@@ -182,7 +187,7 @@ class Trial:
         def error(pair: Pair) -> float:
             return abs(pair.draw.judged_delta(event) - finding.change)
 
-        if finding.verdict not in _MOVED or error(first) < min(
+        if finding.verdict not in MOVED or error(first) < min(
             abs(finding.change) / 4, abs(finding.change) - finding.allowance
         ):
             return first

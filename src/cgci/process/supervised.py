@@ -73,7 +73,7 @@ async def supervise(
         timed_out = True
     finally:
         loop.remove_reader(supervisor.stdout)
-        # This closes its stdin. It blocks, briefly, so that no second cancellation can cut the clean-up short.
+        # This closes its stdin. It blocks, briefly, so that a second cancellation cannot cut it short.
         report, complaint = supervisor.communicate()
     if not report:
         reason = complaint.decode(errors="replace").strip().rpartition("\n")[2]

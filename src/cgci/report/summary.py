@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cgci.analysis import names, policy
 from cgci.model.events import CYCLES, describe
 from cgci.model.result import BenchmarkResult, Result, Verdict
-from cgci.report import numbers
+from cgci.report import causes, numbers
 from cgci.report.document import (
     Block,
     Fold,
@@ -63,7 +63,7 @@ def summarise(result: Result, links: Links, room: Room) -> list[Block]:
     blocks += _totals(notable, room)
     blocks += _troubles(notable, room)
     for benchmark in [b for b in notable if b.error is None][: room.explained]:
-        blocks += _explanation(benchmark)
+        blocks += _explanation(benchmark, causes.source_url(result, links))
     if quiet:
         blocks.append(Fold(plural(len(quiet), "unchanged benchmark"), _totals(quiet, room), in_terminal=True))
     if moved := [b for b in notable if b.verdict in _MOVED][: room.explained]:
@@ -152,13 +152,12 @@ def _trouble(subject: Line, error: str, log: str | None, room: Room) -> list[Blo
     return [Paragraph([*subject, *prose(error)]), *([listing(log, room.log_lines)] if log else [])]
 
 
-def _explanation(benchmark: BenchmarkResult) -> Iterator[Block]:
-    sentences = list(_remarks(benchmark))
+def _explanation(benchmark: BenchmarkResult, source: str | None) -> Iterator[Block]:
+    sentences = [*causes.sentences(benchmark, source), *_remarks(benchmark)]
     if sentences:
         line = [span for sentence in sentences for span in (Span(" "), *sentence)]
         yield Paragraph([strong(code(benchmark.name)), Span(":"), *line])
-    if benchmark.verdict in _MOVED:
-        yield from _functions(benchmark, 5)
+    yield from causes.table(benchmark, source)
 
 
 def _remarks(benchmark: BenchmarkResult) -> Iterator[Line]:
@@ -186,7 +185,7 @@ def _functions(benchmark: BenchmarkResult, most: int) -> Iterator[Block]:
     """Self cost, in rows that add up to the total."""
     event = benchmark.event
     changed = sorted((f for f in benchmark.functions if f.delta(event)), key=lambda f: -abs(f.delta(event)))
-    table = Table([f"Function in {benchmark.name}"], ["Base", "Head", "Change"])
+    table = Table(["Function"], ["Base", "Head", "Change"])
     for function in changed[:most]:
         costs = [[Span(numbers.count((side or {}).get(event, 0)))] for side in (function.base, function.head)]
         table.rows.append(
@@ -200,7 +199,7 @@ def _functions(benchmark: BenchmarkResult, most: int) -> Iterator[Block]:
         table.rows.append([[Span("everything else", tone="faint")], [], [], [Span(numbers.signed(rest))]])
     if table.rows:
         yield Paragraph([code(benchmark.name), *prose(f", {describe(event)[:40]}:")])
-        yield Table(["Function"], table.figures, table.rows)
+        yield table
 
 
 def _how_to_accept(regressed: list[BenchmarkResult]) -> Fold:

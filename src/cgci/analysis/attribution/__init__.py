@@ -1,0 +1,10 @@
+"""From two profiles to the functions and lines that caused their difference.
+
+traces    put each cost in the project's source functions, through inlining
+pairing   give a function the same identity on both sides
+edits     find the functions that the change touched, helped by `outline`
+suspects  choose the functions that can be blamed
+ledger    charge everything else to the nearest suspect above it
+case      hold all that, and describe one suspect; `reasons` says why it moved
+causes    rank the suspects
+"""

@@ -1,0 +1,139 @@
+"""The evidence on one change, and what it says of any one routine."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from cgci.analysis import names
+from cgci.analysis.attribution import ledger, pairing, reasons, suspects, traces
+from cgci.analysis.attribution.edits import Edits
+from cgci.analysis.attribution.ledger import OWN_CODE, Ledger
+from cgci.analysis.attribution.traces import Routine, Scope, Trace
+from cgci.model.profile import Profile, accumulate
+from cgci.model.result import Cause, Part
+from cgci.model.source import Change, Frames
+
+_DUST = 0.0005  # of the total
+_MOST_PARTS = 4
+WORTH_LISTING = 0.05  # of the change that it is part of
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One side of the question."""
+
+    profile: Profile
+    frames: Frames = field(default_factory=dict)
+    simulated: Profile | None = None  # another run of it, with branch events
+
+
+@dataclass(frozen=True)
+class Account:
+    """What one side charges to one routine."""
+
+    costs: dict[tuple[int, str], list[int]]  # by head's line, and part
+    calls: Counter[str]
+    uncountable: set[str]
+
+
+class Case:
+    def __init__(
+        self, base: Subject, head: Subject, event: str, change: Change | None, *, everything: bool
+    ) -> None:
+        """`everything` treats libraries as the project's code."""
+        self.subjects, self.event, self.column = (base, head), event, head.profile.events.index(event)
+        before, after = (subject.profile.totals()[event] for subject in self.subjects)
+        self.total_delta, self.dust = after - before, max(1, _DUST * max(before, after))
+        self.edits = Edits(change) if change else None
+        told = (
+            traces.retell(side.profile, side.frames, Scope.of(side.profile, codebase, everything))
+            for side, codebase in zip(
+                self.subjects, (change and change.base, change and change.head), strict=True
+            )
+        )
+        self.base, self.head = pairing.pair(next(told), next(told), self.edits)
+        self.suspects = suspects.choose(self.base, self.head, self.column, self.edits)
+        self._ledgers = [ledger.charge(trace, self.suspects.routines) for trace in (self.base, self.head)]
+        self.deltas = self._ledgers[1].totals(self.column)
+        self.deltas.subtract(self._ledgers[0].totals(self.column))
+
+    def describe(self, routine: Routine, reason: reasons.Reason | None = None) -> Cause:
+        edit, delta = self.suspects.edited.get(routine), self.deltas[routine]
+        base, head = (self._account(routine, book) for book in self._ledgers)
+        changes: Counter[tuple[int, str]] = Counter(
+            {key: costs[self.column] for key, costs in head.costs.items()}
+        )
+        changes.subtract({key: costs[self.column] for key, costs in base.costs.items()})
+        toward_delta: Counter[int] = Counter()
+        for (line, _), change in changes.items():
+            toward_delta[line] += change if delta >= 0 else -change
+        cause = Cause(
+            function=self.head.spellings.get(routine) or self.base.spellings[routine],
+            file=routine.file or None,
+            line=max(
+                sorted(edit.lines if edit else toward_delta.keys() - {0}),
+                key=toward_delta.__getitem__,
+                default=None,
+            ),
+            delta=delta,
+            edited=edit is not None,
+            through=edit.through if edit else None,
+            base_calls=self.base.entries.get(routine),
+            head_calls=self.head.entries.get(routine),
+            parts=_parts(changes, base, head),
+        )
+        cause.reason, cause.remedy = reason or self._reason(routine, cause, base, head)
+        return cause
+
+    def _account(self, routine: Routine, book: Ledger) -> Account:
+        account = Account({}, Counter(), set())
+        for entry, costs in book.costs.items():
+            if entry.suspect == routine:
+                line = entry.line and (
+                    self._head_line(routine, entry.line) if book is self._ledgers[0] else entry.line
+                )
+                accumulate(account.costs, (line, entry.part), costs)
+                account.calls[entry.part] += book.calls[entry]
+                account.uncountable.update([entry.part] if entry in book.inlined else [])
+        return account
+
+    def _head_line(self, routine: Routine, base_line: int) -> int:
+        if self.edits:
+            return self.edits.diff(routine.file).head_line(base_line)
+        before, after = (min(trace.lines.get(routine) or [0]) for trace in (self.base, self.head))
+        return base_line + after - before if after else base_line
+
+    def _reason(self, routine: Routine, cause: Cause, *accounts: Account) -> reasons.Reason:
+        base, head = self.subjects
+        charged = [head.profile.summed(account.costs.values()) for account in accounts]
+        new_allocations = reasons.allocations(head.profile) - reasons.allocations(base.profile)
+        reason = reasons.why(cause, self.event, charged[0], charged[1], new_allocations)
+        if self.event != "Ir" or cause.delta < 0 or not base.simulated or not head.simulated:
+            return reason
+        return reasons.with_mispredictions(
+            reason, _hosting(routine, self.base, base.simulated), _hosting(routine, self.head, head.simulated)
+        )
+
+
+def _hosting(routine: Routine, trace: Trace, profile: Profile) -> dict[str, int]:
+    """The self cost of the symbols that hold the routine's code."""
+    hosts = {
+        names.fold(p.symbol.name) for p in trace.costs if any(step.routine == routine for step in p.steps)
+    }
+    return profile.summed(
+        costs for symbol, costs in profile.self_costs.items() if names.fold(symbol.name) in hosts
+    )
+
+
+def _parts(changes: Counter[tuple[int, str]], base: Account, head: Account) -> list[Part]:
+    parts = []
+    for name in sorted({part for _, part in changes}):
+        lines = sorted(line for line, part in head.costs if part == name != OWN_CODE and line)
+        before, after = (
+            None if name in {OWN_CODE, *side.uncountable} else side.calls[name] for side in (base, head)
+        )
+        line = max(lines, key=lambda line: abs(changes[line, name]), default=None)
+        delta = sum(change for (_, part), change in changes.items() if part == name)
+        parts.append(Part(name=name, line=line, delta=delta, base_calls=before, head_calls=after))
+    least = WORTH_LISTING * abs(changes.total())
+    notable = [part for part in parts if part.delta and (abs(part.delta) >= least or part.name == OWN_CODE)]
+    return sorted(notable, key=lambda part: -abs(part.delta))[:_MOST_PARTS]

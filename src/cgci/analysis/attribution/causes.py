@@ -1,0 +1,102 @@
+"""Rank the suspects by how well each explains a change."""
+
+from dataclasses import dataclass
+
+from cgci.analysis import names
+from cgci.analysis.attribution import reasons
+from cgci.analysis.attribution.case import WORTH_LISTING, Case, Subject
+from cgci.analysis.attribution.traces import Routine
+from cgci.model.result import Cause
+from cgci.model.source import Change
+
+_MOST_CAUSES = 5
+_EXPLAINS = 0.25  # of the change
+
+_OUTSIDE = "The change lies outside the project's compiled code."
+_UNEDITED = "No edited function explains this. Look at changed types, data, dependencies and build flags."
+_NO_SYMBOLS = "The program has no symbols. For functions and lines, build it with `-g` and do not strip it."
+_NO_DEBUG_INFO = "There is no debug information. For lines, build with `-g`, or in Cargo `debug = true`."
+_NO_CALLS = "There is no call graph. With one, a library's cost would be charged to the code that calls it."
+_NO_REPOSITORY = "Only profiles were compared. `cgci compare` also sees inlined functions and the diff."
+
+
+@dataclass
+class Explanation:
+    causes: list[Cause]  # likeliest first
+    notes: list[str]  # what limits the answer, and what would improve it
+
+
+def explain(base: Subject, head: Subject, event: str, change: Change | None = None) -> Explanation:
+    """Both profiles must have the same events, in the same order."""
+    has_calls = bool(base.profile.call_costs and head.profile.call_costs)
+    case = Case(base, head, event, change, everything=not has_calls)
+    if causes := _causes(case):
+        return Explanation(causes, _notes(case, causes, has_calls))
+    if has_calls and abs(case.total_delta) >= case.dust:
+        causes = _causes(Case(base, head, event, change, everything=True))
+    return Explanation(causes, [_OUTSIDE] if causes else [])
+
+
+def _causes(case: Case) -> list[Cause]:
+    least = max(case.dust, WORTH_LISTING * abs(case.total_delta))
+    notable = (routine for routine, delta in case.deltas.items() if abs(delta) >= least)
+    ranked = sorted(notable, key=lambda routine: _rank(case, routine))[:_MOST_CAUSES]
+    if not ranked:
+        return []
+    first, covered = _instigator(case, ranked[0]) if case.edits else _inlining_flip(case, ranked)
+    return [*first, *(case.describe(routine) for routine in ranked if routine not in covered)]
+
+
+def _rank(case: Case, routine: Routine) -> tuple[bool, float, Routine]:
+    delta = case.deltas[routine]
+    # Cost that moves against the total is more often the price of a change than its point.
+    weight = abs(delta) * (1 if delta * case.total_delta >= 0 else 0.3)
+    is_edited = routine in case.suspects.edited or routine in case.suspects.look_edited
+    return not (is_edited and abs(delta) >= _EXPLAINS * abs(case.total_delta)), -weight, routine
+
+
+def _instigator(case: Case, landing: Routine) -> tuple[list[Cause], list[Routine]]:
+    """An edit can be cheap itself and make other code dear, as a worse hash function does."""
+    edited = case.suspects.edited
+    ran = [routine for routine, edit in edited.items() if edit.ran] or list(edited)
+    consulted = [routine for routine in ran if routine in case.suspects.callees[landing]]
+    candidates = consulted if case.edits and case.edits.reach_beyond_functions else consulted or ran
+    if landing in edited or not candidates:
+        return [], []
+    own = case.head.own_costs(case.column)
+    instigator = max(candidates, key=lambda routine: (abs(case.deltas[routine]), own[routine], routine))
+    return [case.describe(instigator, reasons.indirect(landing.name, case.deltas[landing], case.event))], [
+        instigator
+    ]
+
+
+def _inlining_flip(case: Case, ranked: list[Routine]) -> tuple[list[Cause], list[Routine]]:
+    """Without debug information, a change in a function's inlining shows only in its callers."""
+    callees = case.suspects.callees
+    for had, lacks, reason in (
+        (case.base, case.head, "is now inlined"),
+        (case.head, case.base, "is no longer inlined"),
+    ):
+        direct = {(caller, callee) for caller, callee, _ in lacks.calls()}
+        for flipped in sorted(callees[ranked[0]] - lacks.lines.keys()):
+            hosts = [routine for routine in ranked if flipped in callees[routine]]
+            if len(hosts) > 1 and all(any((host, c) in direct for c in callees[flipped]) for host in hosts):
+                delta = sum(case.deltas[host] for host in hosts)
+                return [
+                    Cause(
+                        function=had.spellings[flipped], file=flipped.file or None, delta=delta, reason=reason
+                    )
+                ], hosts
+    return [], []
+
+
+def _notes(case: Case, causes: list[Cause], has_calls: bool) -> list[str]:
+    if causes[0].function.startswith(names.UNNAMED):
+        return [_NO_SYMBOLS]
+    if not causes[0].file and "Ir" in case.head.events:
+        return [_NO_DEBUG_INFO]
+    if not has_calls:
+        return [_NO_CALLS]
+    if not case.edits:
+        return [_NO_REPOSITORY]
+    return [] if any(cause.edited for cause in causes) else [_UNEDITED]

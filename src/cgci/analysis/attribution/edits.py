@@ -1,0 +1,119 @@
+"""What a change did to each function. Comments and spacing do not count."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cache, cached_property
+
+from cgci.analysis.attribution.outline import SOURCE_SUFFIXES, Outline
+from cgci.model.source import Change
+
+_BUILD_FILE = re.compile(
+    r"(^|/)((GNU)?[Mm]akefile.*|CMakeLists\.txt|meson[._].*|BUILD.*|configure.*|build\.rs|rust-toolchain.*"
+    r"|(Cargo|cgci|config)\.(toml|lock)|.*\.(cmake|mk|bzl|bazel|bazelrc))$"
+)
+
+
+@dataclass(frozen=True)
+class Edit:
+    lines: frozenset[int]  # in head; a deletion is marked by the line after it
+    ran: bool  # an edited line has instructions that were executed
+    through: str | None = None  # the changed macro or constant, if the function's own text is the same
+
+
+class FileDiff:
+    def __init__(self, base: Outline, head: Outline) -> None:
+        self.base, self.head = base, head
+        self.removed: set[int] = set()
+        self.added: set[int] = set()
+        self._moves: dict[int, int] = {}
+        old, new = _significant(base), _significant(head)
+        old_numbers, new_numbers = list(old), list(new)
+        old_text, new_text = list(old.values()), list(new.values())
+        # Its junk rule misaligns braces, but without it a huge file takes minutes.
+        matcher = SequenceMatcher(None, old_text, new_text, autojunk=len(new_text) > 5000)
+        for kind, i, i_end, j, j_end in (
+            matcher.get_opcodes() if old_text != new_text else [("equal", 0, len(old), 0, len(new))]
+        ):
+            targets = new_numbers[j:j_end] or new_numbers[j : j + 1] or [1]
+            for offset, number in enumerate(old_numbers[i:i_end]):
+                self._moves[number] = targets[min(offset, len(targets) - 1)]
+            if "".join(old_text[i:i_end]) != "".join(new_text[j:j_end]) and kind != "equal":
+                self.removed.update(old_numbers[i:i_end])
+                self.added.update(new_numbers[j:j_end])
+        self._known = list(self._moves)
+
+    def head_line(self, base_line: int) -> int:
+        at = bisect_right(self._known, base_line)
+        return self._moves[self._known[at - 1]] if at else base_line
+
+
+class Edits:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.head_paths = {old: new for new, old in change.paths.items()}
+        self.diff = cache(self._diff)
+
+    @property
+    def reach_beyond_functions(self) -> bool:
+        """Whether the build changed too, so that untouched code may differ for reasons of its own."""
+        return any(map(_BUILD_FILE.search, self.change.paths))
+
+    def to(self, file: str, base_lines: set[int], head_lines: set[int]) -> Edit | None:
+        """The edit to the function that ran these lines, if there is one."""
+        diff = self.diff(file)
+        removed = _extent(diff.base, base_lines) & diff.removed
+        extent = _extent(diff.head, head_lines)
+        added = extent & diff.added
+        if added or removed:
+            lines = added or {diff.head_line(line) for line in removed}
+            return Edit(frozenset(lines), bool(added & head_lines or removed & base_lines))
+        uses = {
+            line: word for line in extent for word in diff.head.words(line) if word in self._changed_names
+        }
+        if ran := uses.keys() & head_lines:
+            return Edit(frozenset(ran), True, uses[min(ran)])
+        return Edit(frozenset(uses), False, uses[min(uses)]) if uses else None
+
+    def _diff(self, file: str) -> FileDiff:
+        head = Outline(self.change.head.read(file))
+        old_path = self.change.paths.get(file)
+        return FileDiff(head if old_path is None else Outline(self.change.base.read(old_path)), head)
+
+    @cached_property
+    def _changed_names(self) -> set[str]:
+        """Macros and constants whose meaning changed, and those nearby that are defined by them."""
+        diffs = [self.diff(path) for path in self.change.paths if path.endswith(SOURCE_SUFFIXES)]
+        changed = {
+            name
+            for diff in diffs
+            for outline, lines in ((diff.base, diff.removed), (diff.head, diff.added))
+            if lines
+            for name, extent in outline.definitions
+            if not lines.isdisjoint(extent)
+        }
+        mentions = [
+            (name, {word for line in extent for word in diff.head.words(line)})
+            for diff in diffs
+            if changed and (diff.added or diff.removed)
+            for name, extent in diff.head.definitions
+        ]
+        while more := {
+            name for name, words in mentions if name not in changed and not words.isdisjoint(changed)
+        }:
+            changed |= more
+        return changed
+
+
+def _significant(outline: Outline) -> dict[int, str]:
+    return {number: text for number, line in enumerate(outline.lines, 1) if (text := "".join(line.split()))}
+
+
+def _extent(outline: Outline, lines: Iterable[int]) -> set[int]:
+    """The lines, widened to the functions around them: an edit may leave no instruction of its own."""
+    extent = set(lines)
+    return extent.union(
+        *(function.lines for function in outline.functions if not extent.isdisjoint(function.lines))
+    )

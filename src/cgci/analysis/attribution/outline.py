@@ -1,0 +1,107 @@
+"""Where functions and named constants begin and end in C, C++ or Rust source.
+
+A rough reading is enough: it only widens the lines that the debug information already gives."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+SOURCE_SUFFIXES = (
+    ".c",
+    ".h",
+    ".cc",
+    ".hh",
+    ".cpp",
+    ".hpp",
+    ".cxx",
+    ".hxx",
+    ".inl",
+    ".inc",
+    ".ipp",
+    ".tcc",
+    ".rs",
+)
+
+_LITERAL = r""""(?:\\.|[^"\\])*"|'(?:\\.[^'\n]*|[^'\\\n])'"""
+_COMMENT_OR_LITERAL = re.compile(rf"(//[^\n]*|/\*.*?\*/)|{_LITERAL}", re.DOTALL)
+_DIRECTIVE_OR_LITERAL = re.compile(rf"^[ \t]*#(?!!?\[)(?:\\\n|[^\n])*|{_LITERAL}", re.DOTALL | re.MULTILINE)
+_RUST_HEAD = re.compile(r"\bfn\s+(\$?\w+)")
+_C_HEAD_END = re.compile(r"\)\s*(?:(?:const|noexcept|override|final|try|&|[A-Z_]{2,}\b)\s*)*(?:->[^)]*)?$")
+_C_NAME = re.compile(r"(?!(?:decltype|noexcept|sizeof|__\w+|[A-Z_\d]+)\b)\b(\w+)\s*\(")
+_DEFINITION = re.compile(
+    r"""^[ \t]*\#[ \t]*define[ \t]+(\w+)(?:\\\n|.)*
+      | \bmacro_rules![ \t]*(\w+)(?:.|\n)*?^\}
+      | \b(\w+)[ \t]*(?::[^=\n:][^=\n]*|(?:\[[^\]\n]*\])*)[ \t]*=(?!=)(?:\s*[{\[&][^;]*|.*)""",
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+class Extent(NamedTuple):
+    name: str
+    lines: range
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        self._code = _COMMENT_OR_LITERAL.sub(lambda found: _blank(found) if found[1] else found[0], text)
+        self.lines = self._code.split("\n")
+
+    @cached_property
+    def functions(self) -> list[Extent]:
+        return list(self._find_functions())
+
+    @cached_property
+    def definitions(self) -> list[Extent]:
+        """Macros, constants and enumerators."""
+        found, line, position = [], 1, 0
+        inside = {number for function in self.functions for number in function.lines}
+        for match in _DEFINITION.finditer(self._code):
+            line += self._code.count("\n", position, match.start())
+            position = match.start()
+            if match[1] or match[2] or line not in inside:
+                found.append(
+                    Extent(match[match.lastindex or 0], range(line, line + match[0].count("\n") + 1))
+                )
+        return found
+
+    def function_at(self, line: int) -> Extent | None:
+        return next((function for function in self.functions if line in function.lines), None)
+
+    def words(self, line: int) -> list[str]:
+        return re.findall(r"\w+", self.lines[line - 1]) if 0 < line <= len(self.lines) else []
+
+    def _find_functions(self) -> Iterator[Extent]:
+        code = _DIRECTIVE_OR_LITERAL.sub(_blank, self._code)
+        line, head_start, braces, brackets = 1, 0, 0, 0
+        name, first_line = "", 0
+        for token in re.finditer(r"[\n{};()\[\]]", code):
+            mark, at = token[0], token.start()
+            if mark == "\n":
+                line += 1
+            elif braces:
+                braces += (mark == "{") - (mark == "}")
+                # #if branches can unbalance the braces, but few styles put an inner one in the first column.
+                if mark == "}" and (not braces or code[at - 1] == "\n"):
+                    yield Extent(name, range(first_line, line + 1))
+                    braces, head_start = 0, at + 1
+            elif mark in "()[]":
+                brackets = max(0, brackets + (1 if mark in "([" else -1))
+            elif not brackets:
+                head = code[head_start:at].lstrip()
+                head_start = at + 1
+                if mark == "{" and (named := _function_name(head[-2000:])) is not None:
+                    name, first_line, braces = named, line - head.count("\n"), 1
+
+
+def _function_name(head: str) -> str | None:
+    """None if what opens here is a namespace, a type or an initialiser."""
+    if rust := _RUST_HEAD.search(head):
+        return rust[1]
+    if not _C_HEAD_END.search(head.rstrip()) or re.search(r"\b(impl|namespace)\b", head):
+        return None
+    return named[1] if (named := _C_NAME.search(head)) else ""
+
+
+def _blank(found: re.Match[str]) -> str:
+    return " " + "\n" * found[0].count("\n")

@@ -1,0 +1,104 @@
+"""Give a routine the same identity on both sides, through renames, moves and changes of spelling."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+
+from cgci.analysis.attribution.edits import Edits
+from cgci.analysis.attribution.outline import Outline
+from cgci.analysis.attribution.traces import Routine, Step, Trace
+
+Clue = Callable[[Routine], Hashable]
+
+
+def pair(base: Trace, head: Trace, edits: Edits | None) -> tuple[Trace, Trace]:
+    """Both traces, under head's names."""
+    if edits:
+        paths = edits.head_paths
+        base = base.rewritten(
+            lambda step: step.routine._replace(file=paths.get(step.routine.file, step.routine.file))
+        )
+        base = base.rewritten(
+            lambda step: (
+                _named(step, edits.diff(step.routine.file).base) if _is_lambda(step) else step.routine
+            )
+        )
+        head = head.rewritten(
+            lambda step: (
+                _named(step, edits.diff(step.routine.file).head) if _is_lambda(step) else step.routine
+            )
+        )
+    qualified = _qualified_names({*base.lines, *head.lines})
+    base, head = (
+        trace.rewritten(lambda step: qualified.get(step.routine, step.routine)) for trace in (base, head)
+    )
+    renames = _renames(base, head, edits)
+    return base.rewritten(lambda step: renames.get(step.routine, step.routine)), head
+
+
+def _is_lambda(step: Step) -> bool:
+    return step.routine.name in ("operator()", "_FUN", "__invoke")
+
+
+def _named(step: Step, outline: Outline) -> Routine:
+    function = outline.function_at(step.line)
+    return step.routine._replace(name=function.name) if function and function.name else step.routine
+
+
+def _last_word(routine: Routine) -> str:
+    return routine.name.rpartition("::")[2]
+
+
+def _qualified_names(routines: set[Routine]) -> dict[Routine, Routine]:
+    """Debug information gives an inlined copy of a file-local C++ function only its bare name."""
+    candidates = defaultdict(list)
+    for routine in routines:
+        if "::" in routine.name:
+            candidates[Routine(routine.file, _last_word(routine))].append(routine)
+    return {bare: found[0] for bare, found in candidates.items() if len(found) == 1}
+
+
+def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Routine]:
+    base_lines, head_lines = base.lines, head.lines
+    gone, new = base_lines.keys() - head_lines.keys(), head_lines.keys() - base_lines.keys()
+    renames: dict[Routine, Routine] = {}
+
+    def match(of_base: Clue, of_head: Clue) -> None:
+        """Pair those that share a clue with each other and with nobody else."""
+        groups: dict[Hashable, tuple[list[Routine], list[Routine]]] = defaultdict(lambda: ([], []))
+        for side, (routines, clue) in enumerate([(gone, of_base), (new, of_head)]):
+            for routine in routines:
+                groups[clue(routine)][side].append(routine)
+        for shared, (olds, news) in groups.items():
+            if shared and len(olds) == len(news) == 1:
+                renames[olds[0]] = news[0]
+                gone.discard(olds[0])
+                new.discard(news[0])
+
+    def cost_and_calls(trace: Trace) -> Clue:
+        costs, entries = trace.own_costs(0), trace.entries
+        return lambda routine: costs[routine] and (costs[routine], entries.get(routine))
+
+    def callers(trace: Trace) -> Clue:
+        found: dict[Routine, set[Hashable]] = defaultdict(set)
+        for caller, callee, count in trace.calls():
+            found[callee].add((caller and renames.get(caller, caller), count))
+        return lambda routine: frozenset(found[routine])
+
+    def last_lines(lines: dict[Routine, set[int]], is_base: bool) -> Clue:
+        def clue(routine: Routine) -> Hashable:
+            if not edits or not lines[routine]:
+                return None
+            diff, line = edits.diff(routine.file), max(lines[routine])
+            if line in (diff.removed if is_base else diff.added):
+                return None
+            return routine.file, diff.head_line(line) if is_base else line
+
+        return clue
+
+    match(lambda routine: routine.name, lambda routine: routine.name)
+    match(lambda r: (r.file, _last_word(r)), lambda r: (r.file, _last_word(r)))
+    match(last_lines(base_lines, True), last_lines(head_lines, False))
+    match(cost_and_calls(base), cost_and_calls(head))
+    if not edits:  # with a diff, a function that replaces another is better told as its caller's edit
+        match(callers(base), callers(head))
+    return renames

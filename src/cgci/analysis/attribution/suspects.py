@@ -1,0 +1,76 @@
+"""Choose the routines that can be blamed. All other cost is charged to the suspects above it."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from cgci.analysis import graphs
+from cgci.analysis.attribution import ledger
+from cgci.analysis.attribution.edits import Edit, Edits
+from cgci.analysis.attribution.reasons import by_calls_alone
+from cgci.analysis.attribution.traces import Routine, Trace
+
+
+@dataclass
+class Suspects:
+    routines: set[Routine]
+    edited: dict[Routine, Edit]
+    look_edited: set[Routine]  # a guess, where there is no diff
+    callees: dict[Routine, set[Routine]]
+
+
+def choose(base: Trace, head: Trace, column: int, edits: Edits | None) -> Suspects:
+    """Only a routine that ran on both sides has a cost to compare. Of those, one is cleared if it is just
+    called more or less often, or if it is untouched and works for one that was edited."""
+    base_lines, head_lines = base.lines, head.lines
+    on_both = base_lines.keys() & head_lines.keys()
+    callees: dict[Routine, set[Routine]] = defaultdict(set)
+    for trace in (base, head):
+        for caller, callee, _ in trace.calls():
+            if caller:
+                callees[caller].add(callee)
+    if not base.call_costs:  # there is nobody to pass a cost to
+        return Suspects({*base_lines, *head_lines}, {}, set(), callees)
+
+    edited, look_edited = {}, set()
+    for routine in on_both:
+        if not edits:
+            look_edited.update(
+                [routine] if _has_other_lines(base_lines[routine], head_lines[routine]) else []
+            )
+        elif edit := edits.to(routine.file, base_lines[routine], head_lines[routine]):
+            edited[routine] = edit
+    helpers = graphs.reachable(callees, (routine for routine, edit in edited.items() if edit.ran))
+    helpers.update(*(callees[routine] for routine in edited))
+    cleared = helpers | _merely_busier(base, head, column, on_both)
+    return Suspects((on_both - cleared) | edited.keys(), edited, look_edited, callees)
+
+
+def _merely_busier(base: Trace, head: Trace, column: int, routines: set[Routine]) -> set[Routine]:
+    before, after = (ledger.charge(trace, routines).totals(column) for trace in (base, head))
+    busier = {
+        r for r in routines if by_calls_alone(before[r], after[r], base.entries.get(r), head.entries.get(r))
+    }
+    # An inlined copy has no count of its own. Its caller's tells.
+    hosts: dict[Routine, set[Routine | None]] = defaultdict(set)
+    for trace in (base, head):
+        for place in trace.costs:
+            for step in place.steps[1:]:
+                hosts[step.routine].add(place.steps[0].routine)
+    return busier | {routine for routine, found in hosts.items() if found <= busier}
+
+
+def _has_other_lines(before: set[int], after: set[int]) -> bool:
+    """An untouched function keeps its shape wherever it moves, though more or less of it may run."""
+    if not before or not after:
+        return False
+    ends = [sorted(lines)[:: max(1, len(lines) // 40)] for lines in (before, after)]
+    shifts = Counter(new - old for old in ends[0] for new in ends[1])
+    likely = {
+        0,
+        min(after) - min(before),
+        max(after) - max(before),
+        *(shift for shift, _ in shifts.most_common(5)),
+    }
+    return not any(
+        moved <= after or after <= moved for moved in ({line + shift for line in before} for shift in likely)
+    )

@@ -1,0 +1,41 @@
+"""Ask the debug information which functions were inlined at each instruction that ran."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from cgci.errors import CgciError
+from cgci.model.profile import Profile
+from cgci.model.source import Frame, Frames
+from cgci.process.commands import capture
+
+_ANSWER = re.compile(r"^0x([0-9a-f]+)\n((?:(?!0x[0-9a-f]+\n).*\n.*\n)+)", re.MULTILINE)
+_FRAME = re.compile(r"(.*)\n(.*):(\d+|\?).*\n")
+
+
+def frames_of(profile: Profile, tree: Path) -> Frames:
+    """Only programs and libraries built in the tree can hold the project's code."""
+    addresses: dict[str, set[int]] = defaultdict(set)
+    for site in (*profile.site_costs, *(call.site for call in profile.call_costs)):
+        addresses[site.function.object].add(site.address)
+    frames = {}
+    for binary, wanted in addresses.items():
+        if not Path(binary).is_relative_to(tree):
+            continue
+        question = "".join(f"{address:#x}\n" for address in sorted(wanted))
+        try:
+            answers = capture(
+                ["addr2line", "--addresses", "--functions", "--inlines", "--demangle", "-e", binary],
+                stdin=question,
+            )
+        except CgciError:
+            continue  # the profile's own lines still give an answer, and the report says what is missing
+        for address, chain in _ANSWER.findall(answers):
+            innermost_first = [_frame(*parts) for parts in _FRAME.findall(chain)]
+            if any(frame.file for frame in innermost_first):
+                frames[binary, int(address, 16)] = tuple(reversed(innermost_first))
+    return frames
+
+
+def _frame(function: str, file: str, line: str) -> Frame:
+    return Frame(function.strip("?"), file.strip("?"), int(line) if line.isdigit() else 0)

@@ -1,0 +1,31 @@
+"""What is known about a program's source, beyond its profile."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Frame(NamedTuple):
+    function: str
+    file: str
+    line: int
+
+
+# By object and address: the function that holds an instruction, then each one inlined on the way to it.
+Frames = Mapping[tuple[str, int], tuple[Frame, ...]]
+
+
+@dataclass(frozen=True)
+class Codebase:
+    """One side's source."""
+
+    root: str
+    files: frozenset[str]  # the project's own: not generated, fetched or in an untouched submodule
+    read: Callable[[str], str]  # empty for a file that is not there
+
+
+@dataclass(frozen=True)
+class Change:
+    base: Codebase
+    head: Codebase
+    paths: Mapping[str, str]  # each file that may differ: its path in head, and its path in base
