@@ -44,11 +44,10 @@ class Case:
         before, after = (subject.profile.totals()[event] for subject in self.subjects)
         self.total_delta, self.dust = after - before, max(1, _DUST * max(before, after))
         self.edits = Edits(change) if change else None
+        codebases = (change.base, change.head) if change else (None, None)
         told = (
             traces.retell(side.profile, side.frames, Scope.of(side.profile, codebase, everything))
-            for side, codebase in zip(
-                self.subjects, (change and change.base, change and change.head), strict=True
-            )
+            for side, codebase in zip(self.subjects, codebases, strict=True)
         )
         self.base, self.head = pairing.pair(next(told), next(told), self.edits)
         self.suspects = suspects.choose(self.base, self.head, self.column, self.edits)

@@ -149,7 +149,8 @@ def _work(cause: Cause, event: str, base: int, head: int, more: str) -> str:
         before, after = base / cause.base_calls, head / cause.head_calls
         digits = 0 if abs(after - before) >= 5 else 1
         if (after - before) * cause.delta > 0:
-            return f"does {more} work per call ({before:,.{digits}f} → {after:,.{digits}f} {describe(event)}){where}"
+            figures = f"{before:,.{digits}f} → {after:,.{digits}f} {describe(event)}"
+            return f"does {more} work per call ({figures}){where}"
     return f"does {more} work ({base:,} → {head:,} {describe(event)}){where}"
 
 

@@ -64,11 +64,13 @@ static struct settings *settings(void) {
   return shared;
 }
 
-/* The padding has moved the stack by now. A program that copies its environment should not pay for it. */
 __attribute__((constructor)) static void shift_memory(void) {
   static void *volatile ballast __attribute__((used));
   ballast = malloc(settings()->heap_shift);
-  unsetenv("CGCI_PADDING");
+  /* The padding has moved the stack, and a program that copies its environment should not pay for it.
+   * Valgrind's own start-up programs load this library too, and must pass the padding on. */
+  const char *preloads = getenv("LD_PRELOAD");
+  if (preloads && strstr(preloads, "vgpreload")) unsetenv("CGCI_PADDING");
 }
 
 /* Entropy */
