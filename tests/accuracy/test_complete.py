@@ -110,3 +110,25 @@ def test_more_threads_than_valgrind_allows_by_default(project):
         "#include <pthread.h>\nvoid *idle(void *_) { pause(); return _; }",
     )
     assert project.change(source, source)["bench"]["verdict"] in ("unchanged", "noisy")
+
+
+def test_function_copes_with_overloads_and_refuses_what_it_would_miscount(project):
+    before = """
+        #define APART __attribute__((noipa))
+        APART void run(long n) { spin(n); spin(1); }
+        APART void run(const char *) { run(50000L); spin(1); }
+        APART void both(long n) { spin(n); spin(1); }
+        APART void both(char *) { both(9L); spin(1); }
+        __attribute__((always_inline)) inline void merged() { spin(7); spin(1); }
+    """
+    source = program(
+        'run(""); both(argv[0]); both(5L); merged(); void (*volatile apart)() = merged; apart();', before
+    )
+    toml = config(
+        "g++ -O2 -g -w bench.cpp -o bench",
+        **{f: {"run": "./bench", "function": f} for f in ("run", "both", "merged")},
+    )
+    outcome = project.change(source, source, toml, file="bench.cpp")
+    assert outcome["run"]["head"]["Ir"] > 50000
+    assert "both on its own and inside" in outcome["both"]["error"]
+    assert "was inlined into `main`" in outcome["merged"]["error"]

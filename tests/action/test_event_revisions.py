@@ -97,3 +97,21 @@ def test_a_full_checkout_needs_no_remote(runner, origin, at):
     runner.start("workflow_dispatch", at.second)
 
     assert runner.fetch() == (at.fork, at.second)
+
+
+def test_lines_of_the_test_merge_are_found_in_the_pull_requests_own_file(runner, origin):
+    lines = [f"line {n}\n" for n in range(1, 21)]
+    fork = origin.commit("a.c", "".join(lines))
+    tip = origin.commit("a.c", "".join(["new\n"] * 3 + lines[:5] + lines[6:] + ["end\n"]))
+    origin.git("checkout", "--quiet", "-b", "topic", fork)
+    head = origin.commit("a.c", "".join(lines).replace("line 12", "slow"))
+    origin.git("checkout", "--quiet", "-b", "test-merge", tip)
+    origin.git("merge", "--quiet", "--no-edit", head)
+    merge = origin.git("rev-parse", "HEAD")
+    runner.check_out(merge)
+    runner.start("pull_request", merge, pull_request=pull_request(tip, head))
+
+    runner.fetch()
+
+    assert (origin.root / "a.c").read_text().split("\n")[14 - 1] == "slow"
+    assert runner.job.plan().line_in_diff("a.c", 14) == 12

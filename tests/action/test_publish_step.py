@@ -5,7 +5,7 @@ import pytest
 from action.hosting import API, pull_request
 
 from cgci.action.inputs import Inputs
-from cgci.action.job import LARGEST_RESULT
+from cgci.action.job import LARGEST_RESULT, Plan
 
 THREAD = f"{API}/repos/o/r/issues/7/comments"
 BASE, HEAD = "a" * 40, "b" * 40
@@ -16,6 +16,7 @@ ARTEFACT = "https://github.example/o/r/actions/runs/5/artifacts/1"
 def measured(runner, api):
     runner.start("pull_request", HEAD, pull_request=pull_request(BASE, HEAD))
     runner.job.save(Inputs())
+    runner.job.save(Plan(base=BASE, head=HEAD, config=None, rust=False))
     runner.job.output.mkdir()
     api.get(THREAD, json=[])
     api.post(THREAD, status=201, json={"id": 1, "html_url": "https://github.example/comment"})

@@ -132,3 +132,27 @@ def test_nothing_outlives_an_interrupted_run(project, tmp_path, stage, how):
         assert "Traceback" not in stderr
     assert '"verdict":"failed"' in (project.out / "result.json").read_text()
     assert snapshot(project.root) == before
+
+
+@pytest.mark.parametrize(
+    ("build", "run"),
+    [
+        ("cc bench.c -o {outside}/$$ && mv {outside}/$$ {outside}/bench", "{outside}/bench"),
+        ("true", "{checkout}/bench"),
+        (
+            "cc -g -c bench.c -o {outside}/$$ && mv -n {outside}/$$ {outside}/a.o || true; cc {outside}/a.o -o bench",
+            "./bench",
+        ),
+    ],
+    ids=["shared folder", "the user's build", "shared object file"],
+)
+def test_a_program_that_both_sides_share_is_never_green(project, tmp_path, build, run):
+    places = {"outside": tmp_path, "checkout": project.root}
+    subprocess.run(["cp", "/bin/true", project.root / "bench"], check=True)
+    project.write({".gitignore": "bench"})
+    outcome = project.change(
+        program("spin(9);"),
+        program("spin(900000);"),
+        config(build.format(**places), bench=run.format(**places)),
+    )
+    assert outcome.status == 1 and "ran the same file" in outcome["bench"]["error"]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from cgci.action import revisions
@@ -42,7 +43,11 @@ def fetch(job: Job, run: Run, inputs: Inputs, token: str) -> None:
         shutil.copyfile(run.workspace / config, job.repository / config)
     job.description.write_text(_description(run, token), encoding="utf-8")
     rust = bool(stage.local.git("ls-tree", head, "Cargo.toml"))
-    job.save(Plan(base=base, head=head, config=config, rust=rust))
+    plan = Plan(base=base, head=head, config=config, rust=rust)
+    if (pull := run.payload.pull_request) and pull.head.sha != head:
+        with suppress(FetchError):  # an annotation a few lines off is no reason to stop
+            plan.line_shifts = stage.line_shifts(base, head, pull.head.sha)
+    job.save(plan)
 
 
 def _find_config(workspace: Path, named: str) -> str | None:

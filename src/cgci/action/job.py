@@ -22,6 +22,11 @@ class Plan(BaseModel):
     head: str
     config: str | None  # relative to the repository
     rust: bool
+    line_shifts: dict[str, list[tuple[int, int]]] = {}
+
+    def line_in_diff(self, file: str, line: int) -> int:
+        """The test merge is measured, but the pull request's diff is numbered by its own head."""
+        return line + sum(shift for start, shift in self.line_shifts.get(file, ()) if line >= start)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,8 @@ def publish(job: Job, run: Run, token: str, artefact_url: str) -> bool:
     runner.add_summary(report)
     runner.set_outputs({"verdict": result.verdict, "folder": str(job.output)})
     for note in annotations(result):
-        runner.annotate(note.level, note.message, file=note.file, line=note.line, title=note.title)
+        line = job.plan().line_in_diff(note.file, note.line)
+        runner.annotate(note.level, note.message, file=note.file, line=line, title=note.title)
     if not artefact_url:
         runner.annotate("warning", "The artefact was not uploaded. The `folder` output names its files.")
     failures = _failures(result, inputs)

@@ -139,6 +139,20 @@ class Stage:
         headers = self.local.git("cat-file", "commit", commit).partition("\n\n")[0]
         return re.findall(r"^parent ([0-9a-f]+)$", headers, re.MULTILINE)
 
+    def line_shifts(self, base: str, merge: str, head: str) -> dict[str, list[tuple[int, int]]]:
+        """In each file that `merge` changes: from which line on, and by how much, `head`'s numbers differ."""
+        self.add_files(head)
+        edited = self.local.records("diff-tree", "-r", "--name-only", base, merge)
+        drifted = self.local.records("diff-tree", "-r", "--name-only", "--diff-filter=M", merge, head)
+        shifts = {}
+        for path in set(edited) & set(drifted):
+            patch = self.local.git("diff", "--unified=0", f"{merge}:{path}", f"{head}:{path}")
+            hunks = re.findall(r"^@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@", patch, re.MULTILINE)
+            shifts[path] = [
+                (int(at) + (int(old or 1) or 1), int(new or 1) - int(old or 1)) for at, old, new in hunks
+            ]
+        return shifts
+
     def _copy_checkout(self) -> None:
         objects = self.checkout / "objects"
         if not objects.is_dir() or (objects / "info/alternates").exists():

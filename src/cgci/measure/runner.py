@@ -12,7 +12,7 @@ from pathlib import Path
 from cgci.config import Benchmark
 from cgci.errors import CgciError
 from cgci.formats import callgrind
-from cgci.measure import diagnosis, valgrind
+from cgci.measure import diagnosis, isolation, valgrind
 from cgci.measure.logs import tail
 from cgci.measure.pinning import ClockUse, Pins, clock_use
 from cgci.measure.scheduler import Job
@@ -214,5 +214,6 @@ class Runner:
                 f"`{self.benchmark.run}` left an empty profile.",
                 "Run a program, not just shell built-ins. Check that `valgrind-args` leaves collection on.",
             )
+        isolation.check(self.workshop, self.side, run.images, profile)
         profile.estimate_cycles()
         return profile

@@ -29,7 +29,7 @@ def frames_of(profile: Profile, tree: Path) -> Frames:
                 stdin=question,
             )
         except CgciError:
-            continue  # the profile's own lines still give an answer, and the report says what is missing
+            continue  # the run may have deleted it; the profile's own lines still give an answer
         for address, chain in _ANSWER.findall(answers):
             innermost_first = [_frame(*parts) for parts in _FRAME.findall(chain)]
             if any(frame.file for frame in innermost_first):

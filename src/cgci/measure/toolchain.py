@@ -33,6 +33,7 @@ class Toolchain:
                 "Run cgci in a Linux container or virtual machine.",
             )
         valgrind = _require("valgrind", ["valgrind"], "valgrind")
+        _require("addr2line", ["addr2line"], "binutils")
         version = (
             capture([valgrind, "--command-line-only=yes", "--version"]).strip().removeprefix("valgrind-")
         )

@@ -2,7 +2,8 @@
 
 import asyncio
 import tempfile
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cgci.config import Config
@@ -28,6 +29,8 @@ class Workshop:
     build_environment: dict[str, str]
     scratch: Path
     logs: Path
+    checkout: Path  # the user's
+    started: float = field(default_factory=time.time)
 
     async def build(self, side: Side, config: Config) -> None:
         if config.build is None:

@@ -77,7 +77,7 @@ class Acceptance(Stored):
 class BenchmarkResult(Stored):
     name: str
     verdict: Verdict
-    event: str = "Ir"  # the one that decided the verdict
+    event: str = Field(default="Ir", pattern=r"^[A-Za-z0-9]{1,20}$")  # the one that decided the verdict
     base: Costs | None = None
     head: Costs | None = None
     error: str | None = None

@@ -51,7 +51,12 @@ def _compare(request: Request, watcher: Watcher, scratch: Path, result: Result) 
 
     environment = toolchain.build_environment(config.pass_env, request.jobs)
     workshop = Workshop(
-        toolchain, Scheduler(request.jobs, watcher), environment, scratch, request.out / output.LOGS
+        toolchain,
+        Scheduler(request.jobs, watcher),
+        environment,
+        scratch,
+        request.out / output.LOGS,
+        repository.root,
     )
     base_config = request.config_at(repository, base_commit)
     sides = Side("base", base.root), Side("head", head.root)

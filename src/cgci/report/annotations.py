@@ -5,14 +5,18 @@ from typing import Literal
 
 from cgci.analysis import names
 from cgci.model.events import describe
-from cgci.model.result import Result, Verdict
-from cgci.report import numbers
-from cgci.report.document import code
+from cgci.model.result import BenchmarkResult, Cause, Result, Verdict
+from cgci.report import causes, numbers
+from cgci.report.document import code, prose
+
+Level = Literal["warning", "notice"]
+
+_MOST = 10  # GitHub drops any more of one level
 
 
 @dataclass(frozen=True)
 class Annotation:
-    level: Literal["warning", "notice"]
+    level: Level
     file: str
     line: int
     title: str
@@ -20,16 +24,24 @@ class Annotation:
 
 
 def annotations(result: Result) -> list[Annotation]:
-    return [
-        Annotation(
-            "warning" if benchmark.verdict == Verdict.REGRESSION else "notice",
-            cause.file,
-            cause.line,
-            f"cgci: {code(benchmark.name).text}",
-            f"{code(names.shorten(cause.function[:2000])).text}: "
-            f"{numbers.signed(cause.delta)} {describe(benchmark.event)}",
-        )
-        for benchmark in result.having(Verdict.REGRESSION, Verdict.ACCEPTED, Verdict.IMPROVEMENT)
-        for cause in benchmark.causes[:1]
-        if cause.file and cause.line
-    ]
+    """One a line, however many benchmarks meet there."""
+    found: dict[tuple[str, int], Annotation] = {}
+    for verdict in (Verdict.REGRESSION, Verdict.ACCEPTED, Verdict.IMPROVEMENT):
+        level: Level = "warning" if verdict == Verdict.REGRESSION else "notice"
+        for benchmark in result.having(verdict):
+            for cause in benchmark.causes[:1] + [cause for cause in benchmark.causes[1:3] if cause.edited]:
+                if cause.file and cause.line and names.is_inside(cause.file):
+                    note = Annotation(
+                        level, cause.file, cause.line, _title(benchmark, cause), _message(cause)
+                    )
+                    found.setdefault((cause.file, cause.line), note)
+    return list(found.values())[:_MOST]
+
+
+def _title(benchmark: BenchmarkResult, cause: Cause) -> str:
+    return f"{numbers.signed(cause.delta)} {describe(benchmark.event)} in {code(benchmark.name).text}"
+
+
+def _message(cause: Cause) -> str:
+    line = [causes.name_of(cause), *prose(f" {cause.reason}. {cause.remedy or ''}")]
+    return "".join(span.text for span in line).strip()

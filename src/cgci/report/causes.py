@@ -50,7 +50,7 @@ def table(benchmark: BenchmarkResult, source: str | None) -> Iterator[Table]:
 
 
 def rows(causes: list[Cause], total: int, event: str, source: str | None) -> Table:
-    grid = Table(["", "Where"], [describe(event)[:40].capitalize(), "Calls"])
+    grid = Table(["", "Where"], [describe(event).capitalize(), "Calls"])
     for cause in causes[:_SHOWN]:
         mark = Span("🔴" if cause.delta > 0 else "🟢" if cause.delta < 0 else "")
         label = [

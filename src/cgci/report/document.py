@@ -26,6 +26,9 @@ class Span:
     tone: Tone | None = None
     url: str | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", re.sub(r"\s+", " ", printable(self.text)))
+
 
 Line = list[Span]
 
@@ -78,7 +81,7 @@ def code(text: str, url: str | None = None, most: int = 100) -> Span:
 
 def prose(message: str) -> Line:
     """A message in which backticks mark code."""
-    pieces = re.sub(r"\s+", " ", printable(clip(message, 900))).split("`")
+    pieces = clip(message, 900).split("`")
     return [code(piece, most=200) if odd % 2 else Span(piece) for odd, piece in enumerate(pieces) if piece]
 
 

@@ -72,7 +72,7 @@ def _headline(verdict: Verdict, benchmarks: list[BenchmarkResult]) -> Line:
 
 
 def _movement(event: str, base: int, head: int) -> str:
-    verb, noun = "runs" if event == "Ir" else "takes", describe(event)[:40]
+    verb, noun = "runs" if event == "Ir" else "takes", describe(event)
     if base == 0:
         return f"now {verb} {numbers.count(head)} {noun}"
     if head >= 3 * base:

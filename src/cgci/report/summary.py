@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cgci.analysis import names, policy
 from cgci.model.events import CYCLES, describe
-from cgci.model.result import BenchmarkResult, Result, Verdict
+from cgci.model.result import BenchmarkResult, Result, Revision, Verdict
 from cgci.report import causes, numbers
 from cgci.report.document import (
     Block,
@@ -72,6 +72,8 @@ def summarise(result: Result, links: Links, room: Room) -> list[Block]:
         )
     if regressed := [b for b in notable if b.verdict == Verdict.REGRESSION][: room.explained]:
         blocks.append(_how_to_accept(regressed))
+    if moved and links.repository and result.base and result.head:
+        blocks.append(_how_to_reproduce(result.base, result.head))
     return [*blocks, _footer(result, links)]
 
 
@@ -173,7 +175,7 @@ def _remarks(benchmark: BenchmarkResult) -> Iterator[Line]:
     if benchmark.verdict == Verdict.NOISY and benchmark.spread and benchmark.varying:
         culprits = joined([code(names.shorten(name[:2000])) for name in benchmark.varying[:3]])
         yield [
-            Span(f"Over {benchmark.draws} draws its {describe(benchmark.event)[:40]} vary by "),
+            Span(f"Over {benchmark.draws} draws its {describe(benchmark.event)} vary by "),
             Span(f"{numbers.percent(benchmark.spread)} with no change to the code, mostly in "),
             *culprits,
             Span("."),
@@ -198,7 +200,7 @@ def _functions(benchmark: BenchmarkResult, most: int) -> Iterator[Block]:
     if rest := sum(function.delta(event) for function in changed[most:]):
         table.rows.append([[Span("everything else", tone="faint")], [], [], [Span(numbers.signed(rest))]])
     if table.rows:
-        yield Paragraph([code(benchmark.name), *prose(f", {describe(event)[:40]}:")])
+        yield Paragraph([code(benchmark.name), *prose(f", {describe(event)}:")])
         yield table
 
 
@@ -210,13 +212,17 @@ def _how_to_accept(regressed: list[BenchmarkResult]) -> Fold:
     )
 
 
+def _how_to_reproduce(base: Revision, head: Revision) -> Fold:
+    # A pull request's test merge is in nobody's clone.
+    commands = f"git fetch origin {head.commit}\ncgci compare {base.commit[:12]} {head.commit[:12]}"
+    return Fold("Reproduce locally", [Listing(commands)])
+
+
 def _footer(result: Result, links: Links) -> Paragraph:
-    parts: list[Line] = []
+    line = [Span("cgci")]
     if result.base and result.head:
-        command = f"cgci compare {result.base.commit[:10]}" + (
-            "" if result.head.dirty else f" {result.head.commit[:10]}"
-        )
-        parts.append([code(command)])
+        head = Span("the working tree") if result.head.dirty else code(result.head.commit[:7])
+        line += [Span(" compared "), code(result.base.commit[:7]), Span(" with "), head]
     if links.artefact:
-        parts.append([Span("CSV, report and profiles", url=links.artefact)])
-    return Paragraph([span for part in parts for span in (Span(" · "), *part)][1:] or [Span("cgci")])
+        line += [Span(" · "), Span("CSV, report and profiles", url=links.artefact)]
+    return Paragraph(line)

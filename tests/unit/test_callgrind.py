@@ -1,0 +1,74 @@
+import pytest
+
+from cgci.errors import ProfileError
+from cgci.formats import callgrind
+from cgci.model.profile import Call, Function, Site
+
+VALGRIND = "version: 1\ncreator: callgrind-3.19.0\n"
+
+
+def parse(text, **options):
+    return callgrind.parse(text.encode().split(b"\n"), "p.out", **options)
+
+
+def costs(text):
+    return {function.name: row for function, row in parse(text).self_costs.items()}
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("fn=a\n1 5\n2\n1\t 007 0x10 \r\nfn=a\n3 . -1", {"a": [12, 15]}),
+        (
+            "fn=operator+=\n# note\n\n1 1\nfn=f()::{lambda()#1}\n1 2",
+            {"operator+=": [1, 0], "f()::{lambda()#1}": [2, 0]},
+        ),
+        (
+            "fn=(1) a\ncfn=(2) b\ncalls=0 1\n1 99\n1 1\nfn=(2)\n1 2\nfn=(below main)\n1 3",
+            {"a": [1, 0], "b": [2, 0], "(below main)": [3, 0]},
+        ),
+        ("fn=a\njfn=(4) b\njcnd=1/2 9\n1\n2 1\nfn=(4)\n1 2", {"a": [1, 0], "b": [2, 0]}),
+        ("fn=(1) unused\nfn=a\ncfn=b\n1 4", {"a": [4, 0]}),
+        ("fl=a.c\nfn=a\n1 1\nfi=inl.h\n1 2\nfe=a.c\n1 4", {"a": [7, 0]}),
+    ],
+    ids=["numbers", "names", "calls", "jumps", "no phantoms", "inlined lines"],
+)
+def test_self_cost(body, expected):
+    assert costs(f"events: A B\n{body}") == expected
+
+
+def test_parts_share_names_and_are_added_by_event():
+    profile = parse(
+        "events: A B\nfn=(1) f\n1 1 2\n====\npositions: instr line\nevents: C A\nfn=(1)\n0x1 1 4 8"
+    )
+    assert profile.totals() == {"A": 9, "B": 2, "C": 4}
+
+
+def test_positions_are_relative_by_column_and_a_callees_place_lasts_one_call():
+    text = "positions: instr line\nevents: A\nob=o\nfl=a.c\nfn=f\n0x10 7 1\ncob=l\ncfi=l.c\ncfn=g\ncalls=2 +99 +99\n+2 -1 5\nfi=h.h\ncfn=g\ncalls=1 0 0\n* +3 6"
+    f = Function("o", "a.c", "f")
+    assert parse(text, detailed=True).call_counts == {
+        Call(Site(f, "a.c", 6, 18), Function("l", "l.c", "g")): 2,
+        Call(Site(f, "h.h", 9, 18), Function("o", "h.h", "g")): 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{VALGRIND}events: A\nfn=f\n1 1", "line 5: the closing `totals:` line is missing"),
+        ("cmd: x\nevents: A\nfl=a\nfn=f\n1 1", "the closing `summary:` line is missing"),
+        (f"{VALGRIND}events: A\nfn=f\n1 1\ntotals: 2", "line 6: the costs do not add up"),
+        ("events: A\nfn=f\n1 1 1", "line 3: there are more costs"),
+        ("events: A\nfn=f\n1 1_0", "'1_0' is not a number"),
+        ("events: A\nfn=(3)", "line 2: function (3) was never given a name"),
+        ("events: A\nfn=f\ncfn=g\ncalls=1 1", "cut short"),
+        ("version: 2\nevents: A", "newer than cgci knows"),
+        ("<html>", "line 1: '<html>' is not part of the format"),
+        ("", "no `events:` line"),
+    ],
+)
+def test_a_damaged_file_is_refused(text, message):
+    with pytest.raises(ProfileError) as raised:
+        parse(text)
+    assert message in str(raised.value) and "p.out" in str(raised.value)

@@ -1,0 +1,15 @@
+import random
+
+import pytest
+
+from cgci.analysis import graphs
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_cycles_are_the_nodes_that_reach_each_other_and_come_callees_first(seed):
+    chance = random.Random(seed)
+    edges = {node: chance.sample(range(25), chance.randint(0, 2)) for node in range(20)}
+    rank = {node: at for at, cycle in enumerate(graphs.cycles_callees_first(edges)) for node in cycle}
+    for a in edges:
+        for b in graphs.reachable(edges, [a]):
+            assert rank[b] == rank[a] if a in graphs.reachable(edges, [b]) else rank[b] < rank[a]

@@ -1,0 +1,52 @@
+"""The stopping rule, against simulated noise."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from cgci.analysis import verdicts
+from cgci.analysis.verdicts import Draw
+from cgci.config import Limit
+
+BASE = 10**8
+
+
+def judge(change, noise, chancy=False):
+    draws = []
+    while not draws or verdicts.doubts(
+        findings := verdicts.examine(draws, {"Ir": Limit(percent=1)}, chancy=chancy)
+    ):
+        draws.append(Draw({"Ir": int(BASE * (1 + noise()))}, {"Ir": int(BASE * (1 + change + noise()))}))
+    return verdicts.decisive(findings).verdict, len(draws)
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (0, ("unchanged", 1)),
+        (0.004, ("unchanged", 1)),
+        (0.01, ("unchanged", 2)),
+        (0.0101, ("regression", 2)),
+        (-0.02, ("improvement", 2)),
+    ],
+)
+def test_a_steady_benchmark_needs_two_draws_at_most(change, expected):
+    assert judge(change, lambda: 0) == expected
+
+
+@pytest.mark.parametrize("deviation", [0.003, 0.01, 0.05])
+def test_noise_alone_is_hardly_ever_a_verdict(deviation):
+    chance = random.Random(1)
+    outcomes = Counter(judge(0, lambda: chance.gauss(0, deviation))[0] for _ in range(2000))
+    assert outcomes["regression"] + outcomes["improvement"] <= 1
+
+
+def test_a_change_well_beyond_the_noise_is_found():
+    chance = random.Random(2)
+    assert {judge(0.03, lambda: chance.gauss(0, 0.003))[0] for _ in range(500)} == {"regression"}
+
+
+def test_two_draws_that_agree_do_not_settle_a_program_that_takes_chances():
+    flips = iter([0, 0.05, 0, 0.05, 0.05, 0, *[0] * 20])
+    assert judge(0, lambda: next(flips), chancy=True)[0] == "noisy"
