@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import shlex
 import tomllib
 from collections import Counter
@@ -191,6 +192,11 @@ class Config(Table):
         for event, limit in [*self.limits.items(), *benchmark.limits.items()]:
             limits[event] = limits.get(event, limit).model_copy(update=limit.model_dump(exclude_unset=True))
         return limits
+
+    def file_stem(self, benchmark: Benchmark) -> str:
+        """Artefact paths allow few characters, and two names may differ only in the others."""
+        safe = re.sub(r"[^A-Za-z0-9_]+", "-", benchmark.name)[:40].strip("-")
+        return f"{[other.name for other in self.benchmarks].index(benchmark.name) + 1}-{safe}"
 
     def counterpart(self, other: Benchmark) -> Benchmark | None:
         """This file's version of a benchmark from another revision, even if it was renamed."""

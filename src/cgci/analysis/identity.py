@@ -1,50 +1,83 @@
 """Give each function one identity across runs, and line up its self cost."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cgci.analysis import names
-from cgci.model.profile import Function, Profile, accumulate
+from cgci.model.profile import Function, Profile
 
 _TRANSLATION_UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".m", ".mm")
-
-ByFile = dict[str, list[int]]
 
 
 @dataclass(slots=True)
 class Row:
+    function: Function  # folded, with a relative path
+    label: str  # its name, and what tells it from any namesake
+    spellings: list[list[Function]]  # what each profile calls it
+    costs: list[dict[str, int] | None]  # self cost in each profile; None where the function is not in it
+
+
+@dataclass(slots=True)
+class _Spelling:
+    column: int
     function: Function
-    costs: list[dict[str, int] | None]  # one a profile; None where the function is not in it
+    object: str
+    file: str
+    costs: list[int]
 
 
 def line_up(profiles: Sequence[Profile], roots: Sequence[str]) -> list[Row]:
     """A row a function; a profile's rows add up to its totals. `roots` are the profiles' source folders."""
-    spellings: dict[tuple[str, str], list[ByFile]] = defaultdict(lambda: [{} for _ in profiles])
+    by_name: dict[str, list[_Spelling]] = defaultdict(list)
     for column, (profile, root) in enumerate(zip(profiles, roots, strict=True)):
         for function, costs in profile.self_costs.items():
-            by_file = spellings[names.object_name(function.object), names.fold(function.name)][column]
-            accumulate(by_file, names.relative(function.file, root), costs)
+            place = names.object_name(function.object), names.relative(function.file, root)
+            by_name[names.fold(function.name)].append(_Spelling(column, function, *place, costs))
 
     rows = []
-    for (object_name, name), columns in spellings.items():
-        for file, found in _by_defining_file(columns).items():
-            named = [profile.named(found[i]) if i in found else None for i, profile in enumerate(profiles)]
-            rows.append(Row(Function(object_name, file, name), named))
+    for name, spellings in by_name.items():
+        for object_name, in_object in _split(
+            spellings, lambda s: s.object, is_bucket=name == names.UNNAMED
+        ).items():
+            # One name under several files is one function with inlined code, unless the project compiles
+            # two of those files on their own: then it is two static functions.
+            for file, members in _split(in_object, lambda s: s.file if _is_compiled(s.file) else "").items():
+                qualifier = file or object_name
+                rows.append(_row(name, f"{name} ({qualifier})" if qualifier else name, members, profiles))
     return rows
 
 
-def _by_defining_file(columns: list[ByFile]) -> dict[str, dict[int, list[int]]]:
-    """One name under several files is one function with inlined code, unless the project compiles two of
-    those files on their own: then it is two static functions."""
-    has_namesakes = any(sum(map(_is_compiled, files)) > 1 for files in columns)
-    latest = next(files for files in reversed(columns) if files)
-    home = max(latest, key=lambda file: (_is_compiled(file), names.is_inside(file), latest[file]))
-    functions: dict[str, dict[int, list[int]]] = defaultdict(dict)
-    for column, files in enumerate(columns):
-        for file, costs in files.items():
-            accumulate(functions[file if has_namesakes and _is_compiled(file) else home], column, costs)
-    return functions
+def _split(
+    spellings: list[_Spelling], place: Callable[[_Spelling], str], is_bucket: bool = False
+) -> dict[str, list[_Spelling]]:
+    """Namesakes are told apart only where one run has both, and every run knows their places.
+    Otherwise a moved function, or a renamed program, would be two."""
+    if len(spellings) == 1 and not is_bucket:
+        return {"": spellings}
+    places: dict[int, set[str]] = defaultdict(set)
+    for spelling in spellings:
+        places[spelling.column].update(filter(None, [place(spelling)]))
+    if not all(places.values()) or not (is_bucket or any(len(found) > 1 for found in places.values())):
+        return {"": spellings}
+    groups: dict[str, list[_Spelling]] = defaultdict(list)
+    for spelling in spellings:
+        groups[place(spelling) or min(places[spelling.column])].append(spelling)
+    return groups
+
+
+def _row(name: str, label: str, members: list[_Spelling], profiles: Sequence[Profile]) -> Row:
+    home = max(members, key=lambda s: (s.column, _is_compiled(s.file), names.is_inside(s.file), s.costs))
+    columns = [[member for member in members if member.column == column] for column in range(len(profiles))]
+    return Row(
+        Function(home.object, home.file, name),
+        label,
+        [[member.function for member in found] for found in columns],
+        [
+            p.summed([m.costs for m in found]) if found else None
+            for p, found in zip(profiles, columns, strict=True)
+        ],
+    )
 
 
 def _is_compiled(file: str) -> bool:

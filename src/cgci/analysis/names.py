@@ -39,11 +39,11 @@ def object_name(path: str) -> str:
 
 @cache
 def relative(path: str, root: str) -> str:
-    """From `root` if it is inside. Any other path starts with a slash or a dot, once a root is known."""
-    path = posixpath.normpath(path) if path else ""
-    if not root or not path:
-        return path
-    return path.removeprefix(f"{root}/") if path.startswith(("/", ".")) else f"./{path}"
+    """From `root` if it is inside. A leading dot is kept: it marks the source of a distribution's library."""
+    tidy = posixpath.normpath(path) if path else ""
+    if path.startswith("./") and not tidy.startswith("../"):
+        return f"./{tidy}"
+    return tidy.removeprefix(f"{root}/") if root else tidy
 
 
 def is_inside(path: str) -> bool:

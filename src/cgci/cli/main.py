@@ -1,5 +1,6 @@
 """The `cgci` command, and the one place where an error becomes a message and an exit status."""
 
+import io
 import signal
 import sys
 
@@ -23,6 +24,9 @@ def cgci() -> None:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), _interrupt)

@@ -9,6 +9,8 @@ from cgci.model.events import CYCLE_WEIGHTS, CYCLES
 
 Key = TypeVar("Key")
 
+UNLABELLED = "cost"  # the event of a table that does not say what it counts
+
 
 class Function(NamedTuple):
     """As the profiler spelt it. An unknown part is empty."""
@@ -40,6 +42,10 @@ class Profile:
     site_costs: dict[Site, list[int]] = field(default_factory=dict)
     call_costs: dict[Call, list[int]] = field(default_factory=dict)  # inclusive
     call_counts: dict[Call, int] = field(default_factory=dict)
+    stacks: dict[tuple[Function, ...], list[int]] = field(default_factory=dict)  # root first, if sampled
+    # A report with a cut-off leaves functions out. Then this is their cost, and a missing one is unknown.
+    unlisted: list[int] | None = None
+    decimals: dict[str, int] = field(default_factory=dict)  # 2 means that an event's costs are in hundredths
 
     def named(self, costs: Iterable[int]) -> dict[str, int]:
         return dict(zip(self.events, costs, strict=True))
@@ -48,7 +54,7 @@ class Profile:
         return self.named(map(sum, zip([0] * len(self.events), *rows, strict=True)))
 
     def totals(self) -> dict[str, int]:
-        return self.summed(self.self_costs.values())
+        return self.summed([*self.self_costs.values(), *([self.unlisted] if self.unlisted else [])])
 
     def absorb(self, other: "Profile") -> None:
         """Add another part or process of the same run, matching events by name."""
@@ -59,6 +65,7 @@ class Profile:
         _absorb(self.self_costs, other.self_costs, columns)
         _absorb(self.site_costs, other.site_costs, columns)
         _absorb(self.call_costs, other.call_costs, columns)
+        _absorb(self.stacks, other.stacks, columns)
         for call, count in other.call_counts.items():
             self.call_counts[call] = self.call_counts.get(call, 0) + count
 
@@ -66,14 +73,23 @@ class Profile:
         """Add an event that is a weighted sum of others."""
         terms = [(self.events.index(name), weight) for name, weight in weights.items()]
         self.events.append(event)
-        for table in (self.self_costs, self.site_costs, self.call_costs):
-            for costs in table.values():
+        tables = (self.self_costs, self.site_costs, self.call_costs, self.stacks)
+        for rows in (*(table.values() for table in tables), [self.unlisted] if self.unlisted else []):
+            for costs in rows:
                 costs.append(sum([costs[column] * weight for column, weight in terms]))
 
     def estimate_cycles(self) -> None:
         """Add estimated cycles, if the caches were simulated."""
         if CYCLES not in self.events and set(CYCLE_WEIGHTS) <= set(self.events):
             self.derive(CYCLES, CYCLE_WEIGHTS)
+
+
+@dataclass(slots=True)
+class Column:
+    """A run with a name. One without a profile is a gap, such as a commit that did not build."""
+
+    name: str
+    profile: Profile | None
 
 
 def accumulate(table: dict[Key, list[int]], key: Key, costs: list[int]) -> None:

@@ -1,7 +1,6 @@
 """From two built trees to one benchmark's result."""
 
 import asyncio
-import re
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass
@@ -49,9 +48,7 @@ class Comparison:
 
     async def _result(self, benchmark: Benchmark, failure: CgciError | None) -> BenchmarkResult:
         """`failure` is why base cannot run it, if that is known already."""
-        # Artefact paths allow few characters, and two names may differ only in the others.
-        number = self.config.benchmarks.index(benchmark) + 1
-        stem = f"{number}-{re.sub(r'[^A-Za-z0-9_]+', '-', benchmark.name)[:40].strip('-')}"
+        stem = self.config.file_stem(benchmark)
         base, head = (Runner(self.workshop, benchmark, stem, side) for side in (self.base, self.head))
         try:
             # Without a shared harness, base's program may take the new benchmark's arguments for anything.

@@ -1,21 +1,19 @@
 """The main job: check out, build, measure and judge two revisions."""
 
 import asyncio
-import tempfile
-from pathlib import Path
 
 from cgci.analysis import policy
 from cgci.config import Config
 from cgci.errors import CgciError
 from cgci.git import changes, trees
 from cgci.git.repository import Repository
-from cgci.measure.scheduler import Scheduler, Watcher
-from cgci.measure.toolchain import Toolchain
-from cgci.measure.workshop import Side, Workshop
+from cgci.measure.scheduler import Watcher
+from cgci.measure.workshop import Side
 from cgci.model.result import BenchmarkResult, Result, Revision, Verdict
 from cgci.pipeline import output
 from cgci.pipeline.benchmarks import Comparison
 from cgci.pipeline.request import Request
+from cgci.pipeline.session import workshop_for
 
 
 def compare(request: Request, watcher: Watcher) -> Result:
@@ -23,8 +21,7 @@ def compare(request: Request, watcher: Watcher) -> Result:
     output.claim(request.out)
     result = Result(error="The run was interrupted.")
     try:
-        with tempfile.TemporaryDirectory(prefix="cgci-", ignore_cleanup_errors=True) as scratch:
-            _compare(request, watcher, Path(scratch).resolve(), result)
+        _compare(request, watcher, result)
         result.error = None
     except CgciError as error:
         result.error, result.log = error.message, error.log or None
@@ -34,7 +31,7 @@ def compare(request: Request, watcher: Watcher) -> Result:
     return result
 
 
-def _compare(request: Request, watcher: Watcher, scratch: Path, result: Result) -> None:
+def _compare(request: Request, watcher: Watcher, result: Result) -> None:
     """Fills in `result` as it goes, so that a failure still says what was being compared."""
     repository = Repository.around(request.folder)
     config = request.config(repository)
@@ -42,27 +39,17 @@ def _compare(request: Request, watcher: Watcher, scratch: Path, result: Result) 
     base_commit = repository.resolve(request.base) if request.base else repository.fork_point(head_commit)
     dirty = request.head is None and trees.has_edits(repository)
     result.base, result.head = Revision(commit=base_commit), Revision(commit=head_commit, dirty=dirty)
-    toolchain = Toolchain.find()
-    result.environment = toolchain.describe()
-
-    base = trees.check_out(repository, base_commit, scratch / "base")
-    head = trees.check_out(repository, head_commit, scratch / "head", with_edits=dirty)
-    trees.share_files(config.harness, head, base)
-
-    environment = toolchain.build_environment(config.pass_env, request.jobs)
-    workshop = Workshop(
-        toolchain,
-        Scheduler(request.jobs, watcher),
-        environment,
-        scratch,
-        request.out / output.LOGS,
-        repository.root,
-    )
     base_config = request.config_at(repository, base_commit)
-    sides = Side("base", base.root), Side("head", head.root)
-    change = changes.between(base, head, base_commit, config.harness)
-    comparison = Comparison(workshop, config, *sides, base_config, change, request.out / output.PROFILES)
-    result.benchmarks = asyncio.run(comparison.results())
+
+    with workshop_for(repository, config, request.jobs, watcher, request.out / output.LOGS) as workshop:
+        result.environment = workshop.toolchain.describe()
+        base = trees.check_out(repository, base_commit, workshop.scratch / "base")
+        head = trees.check_out(repository, head_commit, workshop.scratch / "head", with_edits=dirty)
+        trees.share_files(config.harness, head, base)
+        change = changes.between(base, head, base_commit, config.harness)
+        sides = Side("base", base.root), Side("head", head.root)
+        comparison = Comparison(workshop, config, *sides, base_config, change, request.out / output.PROFILES)
+        result.benchmarks = asyncio.run(comparison.results())
 
     messages = repository.git("log", "--reverse", "--format=%B", f"{base_commit}..{head_commit}")
     _apply_policy(result, config, base_config, [messages, request.description])

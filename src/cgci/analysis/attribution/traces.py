@@ -125,9 +125,14 @@ class Scope:
     def of(cls, profile: Profile, codebase: Codebase | None, everything: bool) -> "Scope":
         return cls(codebase.root if codebase else source_root(profile), codebase, everything)
 
+    def relative(self, path: str) -> str:
+        path = names.relative(path, self.root)
+        # A build may have mapped its own folder to a dot.
+        return path[2:] if self.codebase and path[:2] == "./" and path[2:] in self.codebase.files else path
+
     def has_file(self, path: str) -> bool:
         if self.codebase:
-            return names.relative(path, self.root) in self.codebase.files
+            return self.relative(path) in self.codebase.files
         return bool(path) and not _FOREIGN_FILE.search(path)
 
     def may_have(self, symbol: Function) -> bool:
@@ -153,7 +158,7 @@ def retell(profile: Profile, frames: Frames, scope: Scope) -> Trace:
 
     def routine(name: str, file: str) -> Routine:
         whole = names.fold(name)
-        key = Routine(names.relative(file, scope.root), _CLOSURE.sub("", names.shorten(whole)))
+        key = Routine(scope.relative(file), _CLOSURE.sub("", names.shorten(whole)))
         if key not in trace.spellings or _CLOSURE.search(names.shorten(trace.spellings[key])):
             trace.spellings[key] = key.name if _CLOSURE.search(names.shorten(whole)) else whole
         return key
@@ -170,7 +175,7 @@ def retell(profile: Profile, frames: Frames, scope: Scope) -> Trace:
     def place_of(symbol: Function, chain: tuple[Frame, ...]) -> Place:
         steps, library = [], ""
         if own := trace.routines.get(symbol):
-            is_home = names.relative(chain[0].file, scope.root) == own.file
+            is_home = scope.relative(chain[0].file) == own.file
             steps.append(Step(own, chain[0].line if is_home else 0))
         for frame in chain[1:]:
             if has_file(frame.file):
