@@ -3,7 +3,7 @@
 import asyncio
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cgci.analysis import identity
@@ -15,9 +15,12 @@ from cgci.measure import symbols
 from cgci.measure.clocks import ClockDrivenError
 from cgci.measure.runner import Run, Runner
 from cgci.measure.workshop import Side, Workshop
+from cgci.model.profile import Column
 from cgci.model.result import BenchmarkResult, FunctionCosts, Verdict
 from cgci.model.source import Change
 from cgci.pipeline.draws import MOVED, Evidence, Pair, SideError, Trial, first_runs
+from cgci.process import graphviz
+from cgci.report import page
 
 _LAYOUT_NOTE = "The difference comes from where code or strings lie in memory, which any edit can shift."
 
@@ -31,6 +34,7 @@ class Comparison:
     base_config: Config | None  # what base itself declares, if anything
     change: Change
     profiles: Path
+    sections: list[page.Section] = field(default_factory=list)  # of the page, as benchmarks finish
 
     async def results(self) -> list[BenchmarkResult]:
         # If head fails, asyncio.run cancels the others, and their processes go with them.
@@ -100,6 +104,16 @@ class Comparison:
         explanation = causes.Explanation([], [])
         if evidence.traced and finding.verdict in MOVED:
             explanation = self._explain(evidence.traced, evidence.reported, finding.event)
+        exhibit = page.Exhibit(
+            benchmark.name,
+            finding.event,
+            [Column(self.base.name, base.profile), Column(self.head.name, head.profile)],
+            [str(self.base.tree), str(self.head.tree)],
+            [run.profile for run in evidence.traced] if evidence.traced else None,
+            self.change,
+            explanation.causes,
+        )
+        self.sections.append(page.section(exhibit, graphviz.draw))
         assert finding.verdict
         return BenchmarkResult(
             name=benchmark.name,
@@ -128,6 +142,10 @@ class Comparison:
         self, benchmark: Benchmark, stem: str, run: Run, failure: CgciError | None
     ) -> BenchmarkResult:
         self._save(stem, self.head, run)
+        exhibit = page.Exhibit(
+            benchmark.name, "Ir", [Column(self.head.name, run.profile)], [str(self.head.tree)]
+        )
+        self.sections.append(page.section(exhibit, graphviz.draw))
         if failure:
             result = _without_counts(benchmark, Verdict.NOT_COMPARED, failure)
         else:

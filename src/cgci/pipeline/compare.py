@@ -14,25 +14,27 @@ from cgci.pipeline import output
 from cgci.pipeline.benchmarks import Comparison
 from cgci.pipeline.request import Request
 from cgci.pipeline.session import workshop_for
+from cgci.report.page import Section
 
 
 def compare(request: Request, watcher: Watcher) -> Result:
     """The output folder is written whatever happens. An error that stops the run is then raised again."""
     output.claim(request.out)
     result = Result(error="The run was interrupted.")
+    sections: list[Section] = []
     try:
-        _compare(request, watcher, result)
+        _compare(request, watcher, result, sections)
         result.error = None
     except CgciError as error:
         result.error, result.log = error.message, error.log or None
         raise
     finally:
-        output.write_output(result, request.out)
+        output.write_output(result, request.out, sections)
     return result
 
 
-def _compare(request: Request, watcher: Watcher, result: Result) -> None:
-    """Fills in `result` as it goes, so that a failure still says what was being compared."""
+def _compare(request: Request, watcher: Watcher, result: Result, sections: list[Section]) -> None:
+    """Fills in `result` and `sections` as it goes, so that a failure still says what was being compared."""
     repository = Repository.around(request.folder)
     config = request.config(repository)
     head_commit = repository.resolve(request.head or "HEAD")
@@ -50,6 +52,7 @@ def _compare(request: Request, watcher: Watcher, result: Result) -> None:
         sides = Side("base", base.root), Side("head", head.root)
         comparison = Comparison(workshop, config, *sides, base_config, change, request.out / output.PROFILES)
         result.benchmarks = asyncio.run(comparison.results())
+        sections += comparison.sections
 
     messages = repository.git("log", "--reverse", "--format=%B", f"{base_commit}..{head_commit}")
     _apply_policy(result, config, base_config, [messages, request.description])

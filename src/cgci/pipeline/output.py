@@ -1,6 +1,7 @@
 """The output folder."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from cgci.errors import CgciError, UsageError
@@ -11,19 +12,19 @@ from cgci.report.document import Links
 RESULT = "result.json"
 LOGS = "logs"
 PROFILES = "profiles"
+_PAGE = "report.html"
 _REPORTS = {
     RESULT: Result.to_json,
     "comment.md": lambda result: markdown.comment(result, Links()),
     "summary.csv": lambda result: spreadsheet.BYTE_ORDER_MARK + spreadsheet.summary(result),
     "functions.csv": lambda result: spreadsheet.BYTE_ORDER_MARK + spreadsheet.functions(result),
-    "report.html": page.report,
 }
 
 
 def claim(folder: Path) -> None:
     """Make the folder ready. An earlier run's files are replaced; anyone else's are never touched."""
     try:
-        taken = [name for name in (*_REPORTS, LOGS, PROFILES) if (folder / name).exists()]
+        taken = [name for name in (*_REPORTS, _PAGE, LOGS, PROFILES) if (folder / name).exists()]
         if taken and not _holds_a_result(folder):
             raise UsageError(
                 f"{folder} has a {taken[0]} that cgci did not write.", "Choose another `--out` folder."
@@ -42,9 +43,10 @@ def claim(folder: Path) -> None:
         ) from None
 
 
-def write_output(result: Result, folder: Path) -> None:
+def write_output(result: Result, folder: Path, sections: Sequence[page.Section] = ()) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, render in _REPORTS.items():
+    reports = _REPORTS | {_PAGE: lambda result: page.report(result, sections)}
+    for name, render in reports.items():
         (folder / name).write_text(render(result), encoding="utf-8", errors="replace", newline="")
 
 

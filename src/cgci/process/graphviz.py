@@ -1,0 +1,12 @@
+"""Lay out a graph with Graphviz."""
+
+from cgci.errors import CgciError
+from cgci.process.commands import capture
+
+
+def draw(dot: str) -> str | None:
+    """DOT in, SVG out. None without a working `dot`: a report is still of use without this picture."""
+    try:
+        return capture(["dot", "-Tsvg"], stdin=dot)
+    except (CgciError, OSError):
+        return None
