@@ -1,0 +1,99 @@
+// The flame graph, root at the top. Width is cost on one side, and colour is the change.
+
+const NARROWEST = 0.002; // of the graph's width
+const DEEPEST = 80; // rows below the frame that fills it
+const ROW_HEIGHT = 21;
+
+function flameView(benchmark, chosenEvent) {
+  if (!benchmark.calls) return noTrace("call graph or stacks");
+  const event = benchmark.tracedEvent(chosenEvent);
+  const isExact = Boolean(benchmark.trace.stacks);
+  const root = (isExact ? sampledFrames : inferredFrames)(benchmark, event);
+  const canvas = element("div", { id: "flame" });
+  const detail = element("div", { id: "detail" });
+  const nameOf = (frame) => benchmark.shortNames[frame.number] ?? "all";
+  let side = benchmark.sides.length - 1;
+  let focus = root;
+
+  function describe(frame) {
+    const { costs, isEstimate, isFlattened, number } = frame;
+    const about = isEstimate ? "≈ " : "";
+    const delta = Math.round(movement(costs));
+    const facts = [
+      `${about}${costs.map((cost) => amount(cost, event.decimals)).join(" → ")} ${event.description}`,
+      benchmark.isPair && about + signed(delta, event.decimals) + (delta ? ` (${relative(...costs)})` : ""),
+      root.costs[side] && `${about}${percent(costs[side] / root.costs[side])} of the total`,
+      isFlattened && "recursive: without the calls that lead back into the cycle",
+    ];
+    const title = number === undefined ? element("span", { className: "name" }, "all") : benchmark.link(number);
+    detail.replaceChildren(title, element("div", {}, facts.filter(Boolean).join(" · ")));
+  }
+
+  function box(frame, left, width, depth) {
+    const label = width > 0.015 && (frame.isFlattened ? "↻ " : "") + nameOf(frame);
+    const node = element("button", { ariaLabel: nameOf(frame), onclick: () => zoom(frame) }, label);
+    node.onmouseenter = node.onfocus = () => describe(frame);
+    const moved = movement(frame.costs);
+    const largest = benchmark.isPair ? Math.max(...frame.costs) : root.costs[0];
+    const strength = Math.abs(moved) < 0.5 ? 0 : Math.sqrt(Math.min(1, Math.abs(moved / largest)));
+    node.className = !benchmark.isPair ? "hot" : !strength ? "" : moved > 0 ? "more" : "less";
+    node.classList.toggle("estimate", Boolean(frame.isEstimate));
+    node.style.setProperty("--strength", `${70 * strength}%`);
+    Object.assign(node.style, { left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * ROW_HEIGHT}px` });
+    canvas.append(node);
+    return node;
+  }
+
+  function zoom(frame) {
+    focus = frame;
+    const above = [];
+    for (let parent = frame.parent; parent; parent = parent.parent) above.unshift(parent);
+    canvas.replaceChildren();
+    above.forEach((parent, depth) => box(parent, 0, 1, depth).classList.add("above"));
+    let depth = above.length;
+    for (let level = [{ frame, left: 0, width: 1 }]; level.length && depth < above.length + DEEPEST; depth++) {
+      for (const { frame, left, width } of level) box(frame, left, width, depth);
+      level = level.flatMap(placeChildren);
+    }
+    canvas.style.height = `${depth * ROW_HEIGHT}px`;
+    describe(frame);
+  }
+
+  function placeChildren({ frame, left, width }) {
+    const children = frame.children().filter((child) => child.costs[side] > 0);
+    const scale = width / Math.max(frame.costs[side], sum(children.map((child) => child.costs[side])));
+    return children
+      .filter((child) => child.costs[side] * scale >= NARROWEST)
+      .sort((a, b) => b.costs[side] - a.costs[side])
+      .map((child) => {
+        const placed = { frame: { ...child, parent: frame }, left, width: child.costs[side] * scale };
+        left += placed.width;
+        return placed;
+      });
+  }
+
+  function sizeByBase(isOn) {
+    side = isOn ? 0 : 1;
+    zoom(focus.costs[side] > 0 ? focus : root);
+  }
+
+  canvas.onmouseleave = () => describe(focus);
+  zoom(root);
+  const key = (className, text) => element("span", { className: `key ${className}` }, text);
+  return element("section", {},
+    benchmark.substitution(chosenEvent),
+    element("div", { className: "tools" },
+      element("button", { onclick: () => zoom(root) }, "Reset zoom"),
+      benchmark.isPair && [
+        checkbox(`Widths from ${benchmark.sides[0]}`, false, sizeByBase),
+        key("more", "costs more"),
+        key("less", "costs less"),
+      ],
+      !isExact && key("estimate", "estimated")),
+    note("Click a frame to zoom. ", isExact
+      ? "Widths are exact: they come from whole stacks."
+      : "A call graph has no whole stacks, so below a function with several callers the hatched frames are " +
+        "shared out in proportion, and functions that recur through each other (↻) lie side by side."),
+    detail,
+    canvas);
+}

@@ -1,0 +1,60 @@
+// Cost per line: beside the diff, or by line number alone where there is no source text.
+
+function sourceView(benchmark, chosenEvent) {
+  const source = benchmark.trace?.source;
+  if (!source) return noTrace("costs per line");
+  if (!source.listings.length) {
+    return nothing(source.hasText ? "No source file changed." : "No cost has a line number. Build with debug information.");
+  }
+  const event = benchmark.tracedEvent(chosenEvent);
+  const caveat = benchmark.isPair ? " An edit may have moved lines, so the sides are not subtracted." : "";
+  return element("section", {},
+    benchmark.substitution(chosenEvent),
+    note(
+      `Each line's ${event.description}: its own, and in the calls that it makes. Inlined code counts at its own lines.`,
+      !source.hasText && ` Profiles hold no source text; cgci compare shows it.${caveat}`,
+    ),
+    source.listings.map((listing) => listingTable(benchmark, event, listing, source.hasText)),
+    source.leftOut && note(`And ${amount(source.leftOut)} more ${source.hasText ? "files" : "functions"}.`));
+}
+
+function listingTable(benchmark, event, listing, hasText) {
+  const titles = [...benchmark.sides, ...(hasText ? ["Change"] : [])];
+  const kinds = [["Self", listing.self[event.name]], ["In calls", listing.calls[event.name]]];
+  const gutters = hasText ? listing.numbers : listing.numbers.slice(-1);
+  const width = kinds.length * titles.length + gutters.length + 1;
+
+  function figures(sides) {
+    const cells = sides.map((cost) =>
+      cost === null ? figure("recursive", "faint") : figure(cost ? amount(cost, event.decimals) : ""));
+    const delta = sides.includes(null) ? 0 : movement(sides);
+    if (hasText) cells.push(changeFigure(delta, delta ? signed(delta, event.decimals) : ""));
+    cells[0].classList.add("first");
+    return cells;
+  }
+
+  const body = element("tbody");
+  let previous = [];
+  listing.texts.forEach((text, at) => {
+    const numbers = row(listing.numbers, at);
+    if (hasText && numbers.some((number, side) => number > previous[side] + 1)) {
+      body.append(element("tr", { className: "gap" }, element("td", { colSpan: width }, "⋯")));
+    }
+    previous = numbers.map((number, side) => number ?? previous[side]);
+    const className = numbers[0] === null ? "added" : numbers.at(-1) === null ? "removed" : "";
+    const cause = listing.causes.includes(at) && element("mark", {}, "cause");
+    body.append(element("tr", { className },
+      row(gutters, at).map((number) => figure(String(number ?? ""), "faint line")),
+      element("td", { className: "text" }, element("code", {}, text), cause),
+      kinds.flatMap(([, sides]) => figures(row(sides, at)))));
+  });
+  const head = element("thead", {},
+    element("tr", {},
+      element("th", { className: "name", colSpan: gutters.length + 1, rowSpan: 2 }, listing.title),
+      kinds.map(([kind]) => element("th", { className: "figure first", colSpan: titles.length }, kind))),
+    element("tr", {}, kinds.flatMap(() =>
+      titles.map((title, at) => element("th", { className: at ? "figure" : "figure first" }, title)))));
+  return element("div", { className: hasText ? "listing" : "listing bare" },
+    element("table", {}, head, body),
+    listing.leftOut && note(`And ${amount(listing.leftOut)} more lines.`));
+}
