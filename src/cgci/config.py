@@ -136,6 +136,10 @@ class Benchmark(Table):
     ] = []
     pin: bool = True
 
+    def work(self) -> dict[str, Any]:
+        """All that bears on its counts."""
+        return self.model_dump(exclude={"name", "limits", "timeout"})
+
 
 class Config(Table):
     build: Text | None = None
@@ -186,6 +190,14 @@ class Config(Table):
             table.setdefault("limits", {}).setdefault("Ir", {})["percent"] = threshold
         return self._checked(table, "the options")
 
+    def only(self, name: str | None) -> Self:
+        if name is None:
+            return self
+        if not (named := [benchmark for benchmark in self.benchmarks if benchmark.name == name]):
+            known = ", ".join(repr(benchmark.name) for benchmark in self.benchmarks)
+            raise UsageError(f"There is no benchmark named {name!r}.", f"Use one of {known}.")
+        return self.model_copy(update={"benchmarks": named})
+
     def limits_for(self, benchmark: Benchmark) -> dict[str, Limit]:
         """The benchmark's limits over the file's over the defaults, key by key."""
         limits = dict(DEFAULT_LIMITS)
@@ -201,12 +213,8 @@ class Config(Table):
     def counterpart(self, other: Benchmark) -> Benchmark | None:
         """This file's version of a benchmark from another revision, even if it was renamed."""
         named = (mine for mine in self.benchmarks if mine.name == other.name)
-        renamed = (mine for mine in self.benchmarks if _work(mine) == _work(other))
+        renamed = (mine for mine in self.benchmarks if mine.work() == other.work())
         return next(named, None) or next(renamed, None)
-
-
-def _work(benchmark: Benchmark) -> dict[str, Any]:
-    return benchmark.model_dump(exclude={"name", "limits", "timeout"})
 
 
 def _describe(location: tuple[int | str, ...], message: str) -> str:

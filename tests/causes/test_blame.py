@@ -208,3 +208,53 @@ def test_less_information_gives_a_rougher_answer_and_says_so(project, flags, fun
         f"cc -O2 {flags} bench.c -o bench",
     )
     assert (cause["function"], cause["line"]) == (function, None) and advice in outcome.comment
+
+
+def test_a_function_that_is_renamed_and_edited_at_once(project):
+    def source(name, rounds):
+        return program(
+            f"{LOOP}\n  {name}(i);",
+            f"{WORK}static void {name}(int i) {{\n  work(i & 3);\n  work({rounds});\n}}",
+        )
+
+    outcome = project.change(source("is_quoted", 10), source("needs_escaping", 20))
+    assert [cause["function"] for cause in outcome["bench"]["causes"]] == ["needs_escaping"]
+
+
+@pytest.mark.parametrize(
+    ("kept", "blamed"), [("work(50);", "check"), ("", "step")], ids=["adds work", "takes over work"]
+)
+def test_a_new_function_is_the_cause_unless_it_was_only_split_off(project, kept, blamed):
+    step = "__attribute__((noipa)) void step(void) {\n  work(50);\n}"
+    check = f"__attribute__((noipa)) void check(void) {{\n  work({9 if kept else 59});\n}}\n"
+    outcome = project.change(
+        program(f"{LOOP} step();", WORK + step),
+        program(f"{LOOP} step();", WORK + check + step.replace("work(50);", f"check(); {kept}")),
+    )
+    assert outcome["bench"]["causes"][0]["function"] == blamed
+
+
+def test_a_new_guard_is_pointed_at_and_not_a_brace_or_a_bystander(project):
+    before = (
+        f"{WORK}__attribute__((noipa)) void close_all(int i) {{\n  volatile int top = i;\n  work(40);\n}}"
+    )
+    edits = {"top = i;\n  work(40);": "top = i + 1;\n  if (i % 8 == 0)\n  {\n  work(40);\n  }"}
+    _, cause = blame(project, {"bench.c": program(f"{LOOP} close_all(i);", before)}, edits)
+    assert cause["line"] == line_of(project, "bench.c", "i % 8")
+
+
+def test_an_inlined_file_local_function_keeps_its_name(project):
+    source = """
+namespace {
+inline bool same(const volatile char *a, const char *b) {
+  for (int i = 0; i < 20; i++) if (a[i] != b[i]) return false;
+  return true;
+}
+}
+struct Node { char name[64]; __attribute__((noipa)) int find(const char *wanted) { return name[63] ? 0 : 7 * same(name, wanted); } };
+int main() { static Node node, other; for (int i = 0; i < 20000; i++) node.find(other.name); }
+"""
+    outcome, _ = blame(
+        project, {"bench.cpp": source}, {"i < 20;": "i < 40;"}, "g++ -O2 -g bench.cpp -o bench"
+    )
+    assert [cause["function"] for cause in outcome["bench"]["causes"]] == ["same"]

@@ -16,6 +16,7 @@ _DECORATION = re.compile(
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]+|")
 _BUILD_HASH = re.compile(r"-[0-9a-f]{16}(?=\.|$)|(?<=\.so)(\.\d+)+$")
 _OPERATOR = re.compile(r"operator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?| ?(?:new|delete)(?:\[\])?| [\w:]+)")
+_RUST_STANDARD_MODULES = re.compile(r"^(core|alloc)(::[a-z_0-9]+)*::(?=[A-Z])")
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
@@ -27,7 +28,8 @@ def fold(name: str) -> str:
 
 
 def as_called(name: str) -> str:
-    """libc picks routines to suit the CPU: a call to memcpy may reach `__memcpy_avx_unaligned_erms`."""
+    """A library function as source names it. A call to memcpy may reach `__memcpy_avx_unaligned_erms`."""
+    name = _RUST_STANDARD_MODULES.sub("", name)
     return re.sub(r"^__(\w+?)_(avx|sse|ssse|evex|erms|fma|generic|aarch64)\w*$", r"\1", name)
 
 
@@ -72,7 +74,7 @@ def shorten(name: str) -> str:
     local = "".join(part[part.index("::") :] for part in rest if "::" in part)
     if rest:
         head = re.sub(r"^.*(?<!operator)[ ][*&]*(?=\S)", "", head.strip())
-    return re.sub(r"::(?=::|$)", "", head + local).strip() or name
+    return re.sub(r"::(?=::|$)|(?<=std)::__(cxx11|1)(?=::)", "", head + local).strip() or name
 
 
 def _rust_type(inside: str) -> str:

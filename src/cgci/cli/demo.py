@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from cgci.cli.compare import cores, format_option, out_option, run_and_print
+from cgci.cli.compare import reporting, run_and_print
+from cgci.cli.options import cores
 
 
 @click.command()
-@out_option
-@format_option
+@reporting
 def demo(out: Path, style: str) -> int:
     """Compare two commits of a small bundled C project."""
     from cgci.example import create_repository

@@ -9,12 +9,15 @@ import click
 from cgci import __version__
 from cgci.cli.compare import compare
 from cgci.cli.demo import demo
+from cgci.cli.diff import diff
+from cgci.cli.log import log
+from cgci.cli.printing import complain
 from cgci.errors import CgciError
 
 _INTERRUPTED = 130
 
 
-@click.group(commands=[compare, demo], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[compare, demo, diff, log], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="cgci")
 def cgci() -> None:
     """Tell whether a change made a program slower, by how much, and which line did it.
@@ -51,10 +54,5 @@ def _interrupt(*_: object) -> None:
 
 
 def _fail(error: CgciError) -> None:
-    from cgci.report.document import printable
-    from cgci.report.terminal import quoted
-
-    click.echo(
-        printable(f"cgci: {error.message}" + (f"\n{quoted(error.log)}" if error.log else "")), err=True
-    )
+    complain(error)
     sys.exit(error.exit_status)

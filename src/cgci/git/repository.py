@@ -59,6 +59,14 @@ class Repository:
             "Check its spelling, or fetch it. A shallow clone needs `git fetch --unshallow`.",
         )
 
+    def commits_in(self, revisions: str) -> list[str]:
+        """One revision, or the first parents in `OLD..NEW`, oldest first."""
+        old, dots, new = revisions.partition("..")
+        if not dots:
+            return [self.resolve(old)]
+        span = f"{self.resolve(old or 'HEAD')}..{self.resolve(new or 'HEAD')}"
+        return self.git("rev-list", "--first-parent", "--reverse", span).split()
+
     def fork_point(self, commit: str) -> str:
         """Where `commit` left the default branch."""
         for branch in _DEFAULT_BRANCHES:

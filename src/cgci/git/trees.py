@@ -53,11 +53,16 @@ def has_edits(repository: Repository) -> bool:
 
 def share_files(patterns: list[str], giver: Repository, taker: Repository) -> None:
     """Make the files that match the patterns the same in `taker` as in `giver`."""
-    if not patterns:
-        return
-    listing = ("--cached", "--others", "--", *(f":(glob){pattern}" for pattern in patterns))
-    for path in sorted({*giver.records("ls-files", *listing), *taker.records("ls-files", *listing)}):
+    for path in sorted({*matching(giver, patterns), *matching(taker, patterns)}):
         _mirror(giver.root, taker.root, path)
+
+
+def matching(repository: Repository, patterns: list[str]) -> list[str]:
+    """Source files, tracked or not."""
+    if not patterns:
+        return []
+    globs = [f":(glob){pattern}" for pattern in patterns]
+    return sorted([*repository.records("ls-files", "--", *globs), *_new_sources(repository, *globs)])
 
 
 def _borrowing_repository(source: Repository, commit: str, folder: Path) -> Repository:
@@ -123,9 +128,11 @@ def _copy_edits(source: Repository, folder: Path) -> None:
         shutil.copystat(source.root / path, folder / path, follow_symlinks=False)
 
 
-def _new_sources(repository: Repository) -> list[str]:
+def _new_sources(repository: Repository, *patterns: str) -> list[str]:
     """Untracked files, less those that are ignored or were left by a build."""
-    untracked = [Path(path) for path in repository.records("ls-files", "--others", "--exclude-standard")]
+    untracked = list(
+        map(Path, repository.records("ls-files", "--others", "--exclude-standard", "--", *patterns))
+    )
     marks = {path for path in untracked if path.name in _BUILD_FOLDER_MARKS}
     build_folders = {mark.parent for mark in marks} - {Path()}
     return [

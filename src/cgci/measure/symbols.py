@@ -22,7 +22,8 @@ def frames_of(profile: Profile, tree: Path) -> Frames:
     for binary, wanted in addresses.items():
         if not Path(binary).is_relative_to(tree):
             continue
-        question = "".join(f"{address:#x}\n" for address in sorted(wanted))
+        # The first time that it meets an inlined file-local C++ function, it gives the host's name instead.
+        question = "".join(f"{address:#x}\n" * 2 for address in sorted(wanted))
         try:
             answers = capture(
                 ["addr2line", "--addresses", "--functions", "--inlines", "--demangle", "-e", binary],

@@ -5,6 +5,7 @@ import platform
 import re
 import shutil
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from cgci.errors import CgciError
 from cgci.process.commands import capture
 
 _COMMON = {"LANG": "C.UTF-8", "TZ": "UTC"}
+_BUILD_TOOLS = [[tool] for tool in "cc c++ gcc g++ clang clang++ rustc ld cmake".split()]  # noqa: SIM905
 _FIRST_TO_READ_CLANGS_DWARF_5 = (3, 20)
 
 
@@ -51,6 +53,15 @@ class Toolchain:
         with suppress(CgciError):  # CC may hold several words, or name a compiler that the build makes
             facts["cc"] = capture([os.environ.get("CC") or self.c_compiler, "--version"]).partition("\n")[0]
         return facts
+
+    def fingerprint(self, environment: Mapping[str, str]) -> list[str]:
+        """Changes when cgci or any tool that a build may use does."""
+        facts = list(self.describe().values())
+        for tool in (*(environment.get(name, "").split()[-1:] for name in ("CC", "CXX")), *_BUILD_TOOLS):
+            with suppress(CgciError):
+                facts += [capture([*tool, "--version"], env=environment)] if tool else []
+        own = sorted(Path(__file__).parent.rglob("*.c")) + sorted(Path(__file__).parent.glob("*.py"))
+        return [*facts, *(file.read_text(encoding="utf-8") for file in own)]
 
     def build_environment(self, pass_env: list[str], jobs: int) -> dict[str, str]:
         own = {

@@ -78,6 +78,12 @@ class Profile:
             for costs in rows:
                 costs.append(sum([costs[column] * weight for column, weight in terms]))
 
+    def list_callers(self) -> None:
+        """Give a self cost of zero to the functions that only appear in calls or stacks."""
+        called = (function for call in self.call_costs for function in (call.site.function, call.callee))
+        for function in {*called, *(function for stack in self.stacks for function in stack)}:
+            self.self_costs.setdefault(function, [0] * len(self.events))
+
     def estimate_cycles(self) -> None:
         """Add estimated cycles, if the caches were simulated."""
         if CYCLES not in self.events and set(CYCLE_WEIGHTS) <= set(self.events):

@@ -77,7 +77,7 @@ async def count(runners: list[Runner], conditions: Conditions) -> list[Run]:
     return runs
 
 
-async def first_runs(runners: list[Runner]) -> list[Run]:
+async def first_runs(runners: list[Runner], tool: Tool = Tool.CACHEGRIND) -> list[Run]:
     benchmark = runners[0].benchmark
     pins = Pins(read_budget=clocks.READ_BUDGET)
     if benchmark.function:
@@ -88,7 +88,7 @@ async def first_runs(runners: list[Runner]) -> list[Run]:
             runners, await each(runners, map(scope.flags_for, runners, surveys)), strict=True
         ):
             runner.scope_flags = flags
-    tool = Tool.CALLGRIND if benchmark.function or benchmark.valgrind_args else Tool.CACHEGRIND
+    tool = Tool.CALLGRIND if benchmark.function or benchmark.valgrind_args else tool
     return await count(runners, Conditions("measure", tool, simulate=True, pins=pins))
 
 

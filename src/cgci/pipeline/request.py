@@ -13,8 +13,8 @@ from cgci.git.repository import Repository
 @dataclass(frozen=True, kw_only=True)
 class Request:
     folder: Path  # anywhere in the checkout
-    out: Path
     jobs: int
+    out: Path = Path("cgci-out")
     base: str | None = None
     head: str | None = None  # None is the working tree
     config_file: Path | None = None

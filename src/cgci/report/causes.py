@@ -1,7 +1,7 @@
 """Why a benchmark moved: a sentence, and a few rows that add up to the total."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from cgci.analysis import names
@@ -24,8 +24,8 @@ def name_of(cause: Cause) -> Span:
     return code(names.shorten(cause.function[:2000]))
 
 
-def sentences(benchmark: BenchmarkResult, source: str | None) -> Iterator[Line]:
-    for cause in benchmark.causes[:1]:
+def sentences(causes: list[Cause], source: str | None) -> Iterator[Line]:
+    for cause in causes[:1]:
         status = (
             [Span("uses the edited "), code(cause.through)]
             if cause.through
@@ -69,11 +69,17 @@ def rows(causes: list[Cause], total: int, event: str, source: str | None) -> Tab
                 else [Span("own code")]
             )
             grid.rows.append([[], [Span("↳ "), *label], [Span(numbers.signed(part.delta))], _calls(part)])
-        if parts and (rest := cause.delta - sum(part.delta for part in parts)):
+        if parts and (rest := _remainder(cause.delta, parts)):
             grid.rows.append([[], [Span("↳ the rest", tone="faint")], [Span(numbers.signed(rest))], []])
-    if rest := total - sum(cause.delta for cause in causes[:_SHOWN]):
+    if rest := _remainder(total, causes[:_SHOWN]):
         grid.rows.append([[], [Span("everything else", tone="faint")], [Span(numbers.signed(rest))], []])
     return grid
+
+
+def _remainder(whole: int, shares: Sequence[Share]) -> int:
+    """Nothing, if it is lost in the rounding of the whole."""
+    rest = whole - sum(share.delta for share in shares)
+    return 0 if numbers.signed(whole - rest) == numbers.signed(whole) else rest
 
 
 def _location(cause: Cause, share: Share, source: str | None) -> Line:

@@ -7,7 +7,7 @@ def count(value: float) -> str:
     for size, unit in _UNITS:
         if abs(value) >= size:
             return f"{value / size:,.2f} {unit}"
-    return f"{value:,.0f}"
+    return f"{value:,.0f}" if value == int(value) or abs(value) >= 1000 else f"{value:.4g}"
 
 
 def signed(value: float) -> str:

@@ -3,13 +3,14 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 
 from cgci.model.result import Result
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read a file as UTF-8
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
 
-Cell = str | int | float | None
+Cell = str | int | float | Decimal | None
 
 
 def summary(result: Result) -> str:

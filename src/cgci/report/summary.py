@@ -155,7 +155,7 @@ def _trouble(subject: Line, error: str, log: str | None, room: Room) -> list[Blo
 
 
 def _explanation(benchmark: BenchmarkResult, source: str | None) -> Iterator[Block]:
-    sentences = [*causes.sentences(benchmark, source), *_remarks(benchmark)]
+    sentences = [*causes.sentences(benchmark.causes, source), *_remarks(benchmark)]
     if sentences:
         line = [span for sentence in sentences for span in (Span(" "), *sentence)]
         yield Paragraph([strong(code(benchmark.name)), Span(":"), *line])

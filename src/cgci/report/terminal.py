@@ -1,27 +1,18 @@
-"""Draw a report for a terminal."""
+"""Draw a report for a terminal. Tables are never wrapped or cut, so a line holds a whole row."""
 
 from collections.abc import Iterator
 
-from rich import box
-from rich.console import Console, RenderableType
-from rich.padding import Padding
-from rich.table import Column
-from rich.table import Table as Grid
-from rich.text import Text
+import click
+from rich.cells import cell_len
 
-from cgci.report.document import Block, Fold, Heading, Line, Listing, Paragraph, Table
+from cgci.report.document import Block, Fold, Heading, Line, Listing, Paragraph, Span, Table
 
-_COLOURS = {"bad": "red", "good": "green", "warning": "yellow", "faint": "dim", None: ""}
-_WIDTH_OF_A_FILE = 200
+_COLOURS = {"bad": "red", "good": "green", "warning": "yellow"}
 
 
-def draw(blocks: list[Block], console: Console) -> None:
-    if not console.is_terminal:
-        console.width = _WIDTH_OF_A_FILE
-    for number, renderable in enumerate(_renderables(blocks)):
-        if number:
-            console.print()
-        console.print(renderable, soft_wrap=isinstance(renderable, Text))
+def draw(blocks: list[Block]) -> str:
+    """With colours, which `click.echo` removes where they are not wanted."""
+    return "\n\n".join(_paragraphs(blocks))
 
 
 def quoted(log: str) -> str:
@@ -29,32 +20,51 @@ def quoted(log: str) -> str:
     return "\n".join(f"  │ {line}" for line in log.split("\n"))
 
 
-def _renderables(blocks: list[Block]) -> Iterator[RenderableType]:
+def _paragraphs(blocks: list[Block]) -> Iterator[str]:
     for block in blocks:
         match block:
             case Heading(line):
-                yield _text(line, "bold")
+                yield click.style(_defused("".join(span.text for span in line)), bold=True)
             case Paragraph(line):
-                yield _text(line, "")
+                yield _defused(_styled(line))
             case Listing(text):
-                yield Text(quoted(text))
+                yield quoted(text)
             case Fold(title, inner, in_terminal=True):
-                yield Text(title, "bold")
-                yield from _renderables(inner)
-            case Table(labels, figures, rows):
-                grid = Grid(
-                    *(Column(label, overflow="fold") for label in labels),
-                    *(Column(label, justify="right", no_wrap=True) for label in figures),
-                    box=box.SIMPLE_HEAD,
-                    show_edge=False,
-                )
-                for row in rows:
-                    grid.add_row(*(_text(cell, "") for cell in row))
-                yield Padding(grid, 0, expand=False)
+                yield click.style(title, bold=True)
+                yield from _paragraphs(inner)
+            case Table():
+                yield "\n".join(_rows(block))
 
 
-def _text(line: Line, style: str) -> Text:
-    spans = [(span.text, f"{'bold' * span.is_strong} {_COLOURS[span.tone]}".strip()) for span in line]
-    if spans and spans[0][0].lstrip().startswith("::"):
-        spans.insert(0, ("· ", ""))
-    return Text.assemble(*spans, style=style)
+def _rows(table: Table) -> Iterator[str]:
+    rows = [[[Span(text, is_strong=True)] for text in table.labels + table.figures], *table.rows]
+    lengths = [[sum(cell_len(span.text) for span in cell) for cell in row] for row in rows]
+    widths = [max(column) for column in zip(*lengths, strict=True)]
+    for row, used in zip(rows, lengths, strict=True):
+        gaps = (" " * (width - length) for width, length in zip(widths, used, strict=True))
+        cells = zip(map(_styled, row), gaps, strict=True)
+        aligned = (
+            text + gap if at < len(table.labels) else gap + text for at, (text, gap) in enumerate(cells)
+        )
+        yield _defused("  ".join(aligned).rstrip())
+        if row is rows[0]:
+            yield "─" * (sum(widths) + 2 * (len(widths) - 1))
+
+
+def _styled(line: Line) -> str:
+    return "".join(
+        click.style(
+            span.text,
+            _COLOURS.get(span.tone or ""),
+            bold=span.is_strong or None,
+            dim=span.tone == "faint" or None,
+        )
+        if span.tone or span.is_strong
+        else span.text
+        for span in line
+    )
+
+
+def _defused(line: str) -> str:
+    """A CI runner obeys a line that starts with two colons."""
+    return f"· {line}" if "::" in line[:40] and click.unstyle(line).lstrip().startswith("::") else line

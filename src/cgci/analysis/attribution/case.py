@@ -1,6 +1,8 @@
 """The evidence on one change, and what it says of any one routine."""
 
+from bisect import bisect_right
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from cgci.analysis import names
@@ -62,17 +64,10 @@ class Case:
             {key: costs[self.column] for key, costs in head.costs.items()}
         )
         changes.subtract({key: costs[self.column] for key, costs in base.costs.items()})
-        toward_delta: Counter[int] = Counter()
-        for (line, _), change in changes.items():
-            toward_delta[line] += change if delta >= 0 else -change
         cause = Cause(
             function=self.head.spellings.get(routine) or self.base.spellings[routine],
             file=routine.file or None,
-            line=max(
-                sorted(edit.lines if edit else toward_delta.keys() - {0}),
-                key=toward_delta.__getitem__,
-                default=None,
-            ),
+            line=_line(changes, edit.lines if edit else self.head.lines.get(routine, ())),
             delta=delta,
             edited=edit is not None,
             through=edit.through if edit else None,
@@ -109,7 +104,10 @@ class Case:
         if self.event != "Ir" or cause.delta < 0 or not base.simulated or not head.simulated:
             return reason
         return reasons.with_mispredictions(
-            reason, _hosting(routine, self.base, base.simulated), _hosting(routine, self.head, head.simulated)
+            reason,
+            cause.delta,
+            _hosting(routine, self.base, base.simulated),
+            _hosting(routine, self.head, head.simulated),
         )
 
 
@@ -121,6 +119,16 @@ def _hosting(routine: Routine, trace: Trace, profile: Profile) -> dict[str, int]
     return profile.summed(
         costs for symbol, costs in profile.self_costs.items() if names.fold(symbol.name) in hosts
     )
+
+
+def _line(changes: Counter[tuple[int, str]], candidates: Collection[int]) -> int | None:
+    """A line also answers for those that follow it, as a new condition does for the call that it guards."""
+    ordered, direction = sorted(candidates), 1 if changes.total() >= 0 else -1
+    scores = dict.fromkeys(ordered, 0)
+    for (line, _), change in changes.items():
+        if line and ordered:
+            scores[ordered[max(0, bisect_right(ordered, line) - 1)]] += direction * change
+    return max(scores, key=scores.__getitem__, default=None)
 
 
 def _parts(changes: Counter[tuple[int, str]], base: Account, head: Account) -> list[Part]:

@@ -43,8 +43,22 @@ def _causes(case: Case) -> list[Cause]:
     ranked = sorted(notable, key=lambda routine: _rank(case, routine))[:_MOST_CAUSES]
     if not ranked:
         return []
+    if case.edits:
+        # Sharing out a cycle's cost is approximate, and leaves ripples on its untouched callers.
+        edited = [routine for routine in ranked if routine in case.suspects.edited]
+        if abs(case.total_delta - sum(case.deltas[routine] for routine in edited)) < 0.15 * abs(
+            case.total_delta
+        ):
+            ranked = [
+                r for r in ranked if r in edited or abs(case.deltas[r]) >= _EXPLAINS * abs(case.total_delta)
+            ]
     first, covered = _instigator(case, ranked[0]) if case.edits else _inlining_flip(case, ranked)
-    return [*first, *(case.describe(routine) for routine in ranked if routine not in covered)]
+    causes = [*first, *(case.describe(routine) for routine in ranked if routine not in covered)]
+    along = (routine for routine in ranked if case.deltas[routine] * case.total_delta > 0)
+    if not first and causes[0].delta * case.total_delta < 0 and (landing := next(along, None)):
+        causes[0].reason += reasons.outweighed(landing.name, case.deltas[landing], case.event)
+        causes[0].remedy = None
+    return causes
 
 
 def _rank(case: Case, routine: Routine) -> tuple[bool, float, Routine]:

@@ -18,7 +18,7 @@ _BUILD_FILE = re.compile(
 
 @dataclass(frozen=True)
 class Edit:
-    lines: frozenset[int]  # in head; a deletion is marked by the line after it
+    lines: frozenset[int]  # the statements in head to point at; for a deletion, the next that ran
     ran: bool  # an edited line has instructions that were executed
     through: str | None = None  # the changed macro or constant, if the function's own text is the same
 
@@ -69,13 +69,26 @@ class Edits:
         added = extent & diff.added
         if added or removed:
             lines = added or {diff.head_line(line) for line in removed}
-            return Edit(frozenset(lines), bool(added & head_lines or removed & base_lines))
+            return Edit(
+                _pointers(diff.head, lines, head_lines), bool(added & head_lines or removed & base_lines)
+            )
         uses = {
             line: word for line in extent for word in diff.head.words(line) if word in self._changed_names
         }
         if ran := uses.keys() & head_lines:
             return Edit(frozenset(ran), True, uses[min(ran)])
         return Edit(frozenset(uses), False, uses[min(uses)]) if uses else None
+
+    def adds(self, file: str, head_lines: set[int]) -> Edit | None:
+        """The edit that wrote the function that ran these lines, if base has no such function."""
+        diff = self.diff(file)
+        function = diff.head.function_at(min(head_lines, default=0))
+        is_new = function and all(other.name != function.name for other in diff.base.functions)
+        return (
+            Edit(_pointers(diff.head, head_lines, head_lines), True)
+            if is_new and file in self.change.paths
+            else None
+        )
 
     def _diff(self, file: str) -> FileDiff:
         head = Outline(self.change.head.read(file))
@@ -109,6 +122,12 @@ class Edits:
 
 def _significant(outline: Outline) -> dict[int, str]:
     return {number: text for number, line in enumerate(outline.lines, 1) if (text := "".join(line.split()))}
+
+
+def _pointers(outline: Outline, edited: set[int], ran: set[int]) -> frozenset[int]:
+    statements, running = ({line for line in lines if outline.is_statement(line)} for lines in (edited, ran))
+    following = sorted(running, key=lambda line: (line < min(edited), abs(line - min(edited))))
+    return frozenset(statements & ran or statements or following[:1] or edited)
 
 
 def _extent(outline: Outline, lines: Iterable[int]) -> set[int]:

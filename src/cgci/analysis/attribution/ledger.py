@@ -91,7 +91,7 @@ def _settle(
 
 
 def _entry(place: Place, suspects: Collection[Routine]) -> Entry | None:
-    below = names.shorten(names.fold(place.library)) if place.library else OWN_CODE
+    below = names.as_called(names.shorten(names.fold(place.library))) if place.library else OWN_CODE
     for routine, line in reversed(place.steps):
         if routine in suspects:
             return Entry(routine, line, below)

@@ -59,7 +59,7 @@ class Outline:
         for match in _DEFINITION.finditer(self._code):
             line += self._code.count("\n", position, match.start())
             position = match.start()
-            if match[1] or match[2] or line not in inside:
+            if match[1] or match[2] or (line not in inside and _is_constant(match[3], self.lines[line - 1])):
                 found.append(
                     Extent(match[match.lastindex or 0], range(line, line + match[0].count("\n") + 1))
                 )
@@ -67,6 +67,10 @@ class Outline:
 
     def function_at(self, line: int) -> Extent | None:
         return next((function for function in self.functions if line in function.lines), None)
+
+    def is_statement(self, line: int) -> bool:
+        """Not a lone brace or a directive."""
+        return bool(self.words(line)) and not self.lines[line - 1].lstrip().startswith("#")
 
     def words(self, line: int) -> list[str]:
         return re.findall(r"\w+", self.lines[line - 1]) if 0 < line <= len(self.lines) else []
@@ -101,6 +105,13 @@ def _function_name(head: str) -> str | None:
     if not _C_HEAD_END.search(head.rstrip()) or re.search(r"\b(impl|namespace)\b", head):
         return None
     return named[1] if (named := _C_NAME.search(head)) else ""
+
+
+def _is_constant(name: str, line: str) -> bool:
+    """Not a default argument, a member's initial value or `operator=`."""
+    before = line.partition(name)[0]
+    is_declared = re.search(r"\b(const|constexpr|static|using|type)\b", before)
+    return name != "operator" and "(" not in before and bool(is_declared or re.match(r"k?[A-Z]", name))
 
 
 def _blank(found: re.Match[str]) -> str:

@@ -84,20 +84,23 @@ def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Rou
             found[callee].add((caller and renames.get(caller, caller), count))
         return lambda routine: frozenset(found[routine])
 
-    def last_lines(lines: dict[Routine, set[int]], is_base: bool) -> Clue:
+    def position(lines: dict[Routine, set[int]], is_base: bool) -> Clue:
+        """Where in head a definition stands, if its name is gone from the other side's file."""
+
         def clue(routine: Routine) -> Hashable:
             if not edits or not lines[routine]:
                 return None
-            diff, line = edits.diff(routine.file), max(lines[routine])
-            if line in (diff.removed if is_base else diff.added):
+            diff, line = edits.diff(routine.file), min(lines[routine])
+            if any(f.name == _last_word(routine) for f in (diff.head if is_base else diff.base).functions):
                 return None
-            return routine.file, diff.head_line(line) if is_base else line
+            function = diff.head.function_at(diff.head_line(line) if is_base else line)
+            return function and (routine.file, function)
 
         return clue
 
     match(lambda routine: routine.name, lambda routine: routine.name)
     match(lambda r: (r.file, _last_word(r)), lambda r: (r.file, _last_word(r)))
-    match(last_lines(base_lines, True), last_lines(head_lines, False))
+    match(position(base_lines, True), position(head_lines, False))
     match(cost_and_calls(base), cost_and_calls(head))
     if not edits:  # with a diff, a function that replaces another is better told as its caller's edit
         match(callers(base), callers(head))

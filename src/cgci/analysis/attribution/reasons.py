@@ -41,6 +41,7 @@ _MISPREDICTIONS = Miss(
 )
 _ALLOCATOR = re.compile(r"(__libc_|je_|_rjem_|mi_|tc_)?([mc]alloc|realloc|aligned_alloc|(posix_)?memalign)")
 _COST_OF_AN_ALLOCATION = 130  # instructions, with its release, on glibc's fastest path
+_COST_OF_A_MISPREDICTION = 15  # cycles
 
 
 def why(cause: Cause, event: str, base: Costs, head: Costs, new_allocations: int) -> Reason:
@@ -48,8 +49,11 @@ def why(cause: Cause, event: str, base: Costs, head: Costs, new_allocations: int
     if miss := _miss_behind(event, base, head):
         return _missed(miss, base, head)
     more = "more" if cause.delta > 0 else "less"
-    if called := _called_differently(cause):
-        text = _calls(called, more)
+    if not base[event] and cause.edited:
+        calls = f" in {cause.head_calls:,} call{'s' * (cause.head_calls > 1)}" if cause.head_calls else ""
+        text = f"is new, and takes {head[event]:,} {describe(event)}{calls}{_mostly(cause)}"
+    elif called := _called_differently(cause):
+        text = _calls(called, more) + _instead(cause, called)
     elif by_calls_alone(base[event], head[event], cause.base_calls, cause.head_calls):
         text = f"is called {more} often ({cause.base_calls:,} → {cause.head_calls:,})"
     else:
@@ -67,16 +71,20 @@ def indirect(landing: str, delta: int, event: str) -> Reason:
     )
 
 
-def with_mispredictions(reason: Reason, base: Costs, head: Costs) -> Reason:
-    """They are in neither instructions nor estimated cycles, so a marked rise is worth a clause."""
+def outweighed(landing: str, delta: int, event: str) -> str:
+    return f", but `{landing}` takes {_more(delta, describe(event))}"
+
+
+def with_mispredictions(reason: Reason, delta: int, base: Costs, head: Costs) -> Reason:
+    """They are in neither instructions nor estimated cycles, so a rise that rivals `delta` is worth a clause.
+    Valgrind's predictor is far simpler than a CPU's, which is too little to advise on."""
     miss = _MISPREDICTIONS
     if (
-        miss.rate(head) < max(miss.high_rate, 2 * miss.rate(base))
-        or miss.count(head) < miss.count(base) + 1000
+        miss.rate(head) < miss.high_rate
+        or _COST_OF_A_MISPREDICTION * (miss.count(head) - miss.count(base)) < delta
     ):
         return reason
-    missed = _missed(miss, base, head)
-    return Reason(f"{reason.text}, and {missed.text}", reason.remedy or missed.remedy)
+    return reason._replace(text=f"{reason.text}, and {_missed(miss, base, head).text}")
 
 
 def by_calls_alone(base: int, head: int, base_calls: int | None, head_calls: int | None) -> bool:
@@ -141,17 +149,35 @@ def _calls(parts: list[Part], more: str) -> str:
 
 
 def _work(cause: Cause, event: str, base: int, head: int, more: str) -> str:
-    leading = next(
-        (part for part in cause.parts if part.name and part.delta / (cause.delta or 1) > 0.5), None
-    )
-    where = f", mostly in `{leading.name}`" if leading else ""
+    where = _mostly(cause)
     if cause.base_calls and cause.head_calls and cause.head_calls > 1:
         before, after = base / cause.base_calls, head / cause.head_calls
         digits = 0 if abs(after - before) >= 5 else 1
         if (after - before) * cause.delta > 0:
             figures = f"{before:,.{digits}f} → {after:,.{digits}f} {describe(event)}"
             return f"does {more} work per call ({figures}){where}"
-    return f"does {more} work ({base:,} → {head:,} {describe(event)}){where}"
+    return f"does {abs(head - base) / max(1, abs(base)):,.1%} {more} work{where}"
+
+
+def _mostly(cause: Cause) -> str:
+    leading = next(
+        (part for part in cause.parts if part.name and part.delta / (cause.delta or 1) > 0.5), None
+    )
+    if leading is None:
+        return ""
+    is_dropped = leading.head_calls == 0 and leading.line is None
+    return f", and no longer calls `{leading.name}`" if is_dropped else f", mostly in `{leading.name}`"
+
+
+def _instead(cause: Cause, called: list[Part]) -> str:
+    """A call that took the place of others, or gave up its own."""
+    for part in cause.parts:
+        if part not in called and abs(part.delta) > abs(cause.delta) / 2:
+            if cause.delta > 0 and part.base_calls and part.head_calls == 0:
+                return f", in place of `{part.name}`"
+            if cause.delta < 0 and part.head_calls and part.base_calls == 0:
+                return f", and `{part.name}` instead"
+    return ""
 
 
 def _more(change: int, noun: str) -> str:

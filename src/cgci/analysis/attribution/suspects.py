@@ -41,8 +41,44 @@ def choose(base: Trace, head: Trace, column: int, edits: Edits | None) -> Suspec
             edited[routine] = edit
     helpers = graphs.reachable(callees, (routine for routine, edit in edited.items() if edit.ran))
     helpers.update(*(callees[routine] for routine in edited))
-    cleared = helpers | _merely_busier(base, head, column, on_both)
-    return Suspects((on_both - cleared) | edited.keys(), edited, look_edited, callees)
+    busier = _merely_busier(base, head, column, on_both)
+    # Being edited too does not make a function answer for how often another edited one calls it.
+    driven = {
+        callee
+        for caller, edit in edited.items()
+        if edit.ran and caller not in busier
+        for callee in callees[caller]
+    }
+    suspects = Suspects(
+        (on_both - helpers - busier) | (edited.keys() - (busier & driven)), edited, look_edited, callees
+    )
+    if edits:
+        _add_newcomers(suspects, base, head, column, edits)
+    return suspects
+
+
+def _add_newcomers(suspects: Suspects, base: Trace, head: Trace, column: int, edits: Edits) -> None:
+    """A new function is the cause if it costs about what its caller gained. If it costs far more, it took
+    over work from elsewhere, and only the caller shows the balance."""
+    new = {
+        r: edit for r in head.lines.keys() - base.lines.keys() if (edit := edits.adds(r.file, head.lines[r]))
+    }
+    while new:
+        before, after = (ledger.charge(trace, suspects.routines) for trace in (base, head))
+        gains, parts = after.totals(column), Counter[tuple[Routine, str]]()
+        gains.subtract(before.totals(column))
+        for entry, costs in after.costs.items():
+            parts[entry.suspect, entry.part] += costs[column]
+        found = {
+            callee
+            for caller in suspects.routines
+            for callee in suspects.callees[caller] & new.keys()
+            if 0 < 0.8 * gains[caller] <= parts[caller, callee.name] <= 1.25 * gains[caller]
+        }
+        if not found:
+            return
+        suspects.routines |= found
+        suspects.edited |= {routine: new.pop(routine) for routine in found}
 
 
 def _merely_busier(base: Trace, head: Trace, column: int, routines: set[Routine]) -> set[Routine]:

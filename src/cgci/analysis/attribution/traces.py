@@ -171,6 +171,11 @@ def retell(profile: Profile, frames: Frames, scope: Scope) -> Trace:
         else:
             trace.routines[symbol] = routine(symbol.name, file)
 
+    # An instruction that belongs to no line is given any file, even a library's.
+    written_in = {
+        f.function: f.file for chain in frames.values() for f in chain if f.line and has_file(f.file)
+    }
+
     @cache
     def place_of(symbol: Function, chain: tuple[Frame, ...]) -> Place:
         steps, library = [], ""
@@ -178,10 +183,11 @@ def retell(profile: Profile, frames: Frames, scope: Scope) -> Trace:
             is_home = scope.relative(chain[0].file) == own.file
             steps.append(Step(own, chain[0].line if is_home else 0))
         for frame in chain[1:]:
-            if has_file(frame.file):
-                steps.append(Step(routine(frame.function, frame.file), frame.line))
+            file = frame.file if frame.line else written_in.get(frame.function, frame.file)
+            if has_file(file):
+                steps.append(Step(routine(frame.function, file), frame.line))
                 library = ""
-            elif frame.file:
+            elif file:
                 library = library or frame.function
         return Place(symbol, tuple(steps), library if steps else "")
 

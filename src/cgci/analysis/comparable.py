@@ -1,0 +1,90 @@
+"""Find what runs from different sources have in common, and explain one against another."""
+
+from cgci.analysis.attribution import causes
+from cgci.analysis.attribution.case import Subject
+from cgci.analysis.table import RunTable
+from cgci.errors import ProfileError, UsageError
+from cgci.model.events import CYCLES
+from cgci.model.profile import UNLABELLED, Column, Function, Profile, Site, accumulate
+
+
+def choose_event(columns: list[Column], wanted: str | None) -> str:
+    """Also gives the profiles that event, where it is derived or they do not say what they count."""
+    measured = [(column.name, column.profile) for column in columns if column.profile]
+    if not measured:
+        raise ProfileError("No run has any costs.", "Check the input.")
+    for _, profile in measured if wanted == CYCLES else ():
+        profile.estimate_cycles()
+    labelled = [(name, profile) for name, profile in measured if profile.events != [UNLABELLED]]
+    common = labelled[0][1].events if labelled else [wanted or "Ir"]
+    for name, profile in labelled:
+        if not set(common) & set(profile.events):
+            raise ProfileError(
+                f"{name} counts {', '.join(profile.events)}, and the runs before it {', '.join(common)}: "
+                "they have no event in common.",
+                "Compare runs made by the same profiler, with the same options.",
+            )
+        common = [event for event in common if event in profile.events]
+    usual = "Ir" if "Ir" in common else common[0]
+    available = common if len(labelled) == len(measured) else [usual]
+    if wanted and wanted not in available:
+        advice = " For cycles, profile with `--cache-sim=yes`." * (wanted == CYCLES)
+        raise UsageError(f"Not every run counts {wanted}.", f"They share {', '.join(available)}.{advice}")
+    for _, profile in measured:
+        if profile.events == [UNLABELLED]:
+            profile.events, profile.decimals = [usual], {usual: profile.decimals.get(UNLABELLED, 0)}
+    return wanted or usual
+
+
+def explain(table: RunTable, reference: int) -> causes.Explanation:
+    """The last run against an earlier one. Costs are in the smaller of the two runs' units."""
+    base, head = table.columns[reference].profile, table.columns[-1].profile
+    if not base or not head:
+        return causes.Explanation([], [])
+    if not (base.call_costs and head.call_costs):
+        base, head = _as_tabled(table, base, reference, -1), _as_tabled(table, head, -1, reference)
+    if base.events != head.events or base.decimals != head.decimals:
+        base, head = _in_shared_terms(base, head, head.events), _in_shared_terms(head, base, head.events)
+    return causes.explain(Subject(base), Subject(head), table.event)
+
+
+def _as_tabled(table: RunTable, profile: Profile, at: int, other: int) -> Profile:
+    """Under the table's names, and without the functions that the other run knows nothing about."""
+    tabled = Profile(profile.events, decimals=profile.decimals, unlisted=[0] * len(profile.events))
+    renamed = {
+        spelling: Function("", entry.file, entry.label.removesuffix(f" ({entry.file})"))
+        for entry in table.entries
+        if entry.values[other] is not None
+        for spelling in entry.spellings[at]
+    }
+    for function, costs in profile.self_costs.items():
+        if function in renamed:
+            accumulate(tabled.self_costs, renamed[function], costs)
+    for site, costs in profile.site_costs.items():
+        if function_now := renamed.get(site.function):
+            line = site.line if site.file.endswith(function_now.file.removeprefix("./")) else 0
+            accumulate(tabled.site_costs, Site(function_now, function_now.file, line, 0), costs)
+    tabled.unlisted = [
+        total - listed
+        for total, listed in zip(profile.totals().values(), tabled.totals().values(), strict=True)
+    ]
+    return tabled
+
+
+def _in_shared_terms(profile: Profile, other: Profile, order: list[str]) -> Profile:
+    events = [event for event in order if event in profile.events and event in other.events]
+    decimals = {event: max(side.decimals.get(event, 0) for side in (profile, other)) for event in events}
+    terms = [(profile.events.index(e), 10 ** (decimals[e] - profile.decimals.get(e, 0))) for e in events]
+
+    def converted(costs: list[int]) -> list[int]:
+        return [costs[column] * factor for column, factor in terms]
+
+    return Profile(
+        events,
+        {function: converted(costs) for function, costs in profile.self_costs.items()},
+        {site: converted(costs) for site, costs in profile.site_costs.items()},
+        {call: converted(costs) for call, costs in profile.call_costs.items()},
+        profile.call_counts,
+        unlisted=profile.unlisted and converted(profile.unlisted),
+        decimals=decimals,
+    )

@@ -1,0 +1,27 @@
+"""cgci diff"""
+
+from typing import Any
+
+import click
+
+from cgci.cli import printing
+from cgci.cli.tabulating import table_options
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True)
+@click.option("--inclusive", is_flag=True, help="Count what each function calls, too.")
+@table_options
+def diff(files: tuple[str, ...], names: list[str], benchmark: str | None, colour: str, **given: Any) -> None:
+    """Compare profiles that already exist, a column each. One file lists its hot spots.
+
+    Reads Callgrind and Cachegrind files, their annotate text, collapsed stacks, perf script, perf stat -x,
+    VTune CSV, tables of runs, and cgci's own result.json and CSVs, gzipped or not. A dash is stdin.
+    """
+    from cgci.pipeline import inputs, tabulate
+
+    layout = tabulate.Layout(**given)
+    runs = inputs.read(files, names, benchmark, layout.csv_export)
+    text = tabulate.drawn([tabulate.sheet_of(runs, layout)], layout)
+    tabulate.export(runs, layout)
+    printing.show(text, colour if layout.style == "text" else "always")

@@ -1,0 +1,49 @@
+"""cgci log"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cgci.cli import options, printing
+from cgci.cli.tabulating import table_options
+
+_MEASURING = ("build", "runs", "config_file", "pass_env", "jobs")
+
+
+@click.command()
+@click.argument("revisions", nargs=-1, required=True)
+@options.measuring
+@click.option("--no-cache", is_flag=True, help="Measure every commit again.")
+@table_options
+def log(
+    revisions: tuple[str, ...],
+    no_cache: bool,
+    names: list[str],
+    benchmark: str | None,
+    colour: str,
+    **given: Any,
+) -> None:
+    """Build and measure many commits, a column each.
+
+    Each of REVISIONS is a commit, or a range A..B of first parents, which as in git leaves A out.
+    Results are cached, and a commit that does not build or run is a gap.
+    """
+    from cgci.cli.progress import watching
+    from cgci.pipeline import inputs, series, tabulate
+    from cgci.pipeline.request import Request
+
+    request = Request(folder=Path.cwd(), **{name: given.pop(name) for name in _MEASURING})
+    layout = tabulate.Layout(**given)
+    with watching() as watcher:
+        measured = series.log(request, revisions, benchmark, watcher, reuse=not no_cache)
+    for gap in measured.gaps:
+        printing.complain(gap)
+    tables, joined = measured.by_benchmark(), measured.joined()
+    for runs in (joined, *tables.values()):
+        inputs.rename(runs, names)
+    # Self costs alone often blame the wrong code; `cgci compare` on two of the commits names the cause.
+    shown = {None: joined} if layout.is_for_programs or len(tables) == 1 else tables
+    sheets = [tabulate.sheet_of(runs, layout, title, explained=False) for title, runs in shown.items()]
+    tabulate.export(joined, layout)
+    printing.show(tabulate.drawn(sheets, layout), colour if layout.style == "text" else "always")
