@@ -1,211 +1,217 @@
 """The Callgrind format, and Cachegrind's dialect of it, read a line at a time."""
 
-import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from cgci.errors import ProfileError
+from cgci.formats import limits
+from cgci.formats.callgrind_events import Formulas, event_names
+from cgci.formats.callgrind_lines import (
+    CALLEE,
+    CALLEE_FILE,
+    CALLEE_OBJECT,
+    CALLS,
+    COST,
+    FILE,
+    HEADER,
+    INLINED,
+    JUMP,
+    LANE,
+    LANE_MASK,
+    NAME,
+    NOTHING,
+    OBJECT,
+    RESUMED,
+    Decoder,
+    number,
+    pack,
+    unpack,
+)
+from cgci.formats.malformed import Malformed
 from cgci.model.profile import Call, Function, Profile, Site
 
-_KEYED_LINE = re.compile(rb"([A-Za-z_]+)([=:])[ \t]*(.*)", re.DOTALL)
-_COMPRESSED_NAME = re.compile(rb"\((\d+)\)[ \t]*(.*)", re.DOTALL)
-_STARTS_A_COST_LINE = frozenset(b"0123456789+-*")
-_OLD_EVENT_NAMES = {"I2mr": "ILmr", "D2mr": "DLmr", "D2mw": "DLmw"}
-_NAME_TABLES = {
-    **dict.fromkeys([b"fl", b"fi", b"fe", b"cfi", b"cfl", b"jfi"], "file"),
-    **dict.fromkeys([b"fn", b"cfn", b"jfn", b"frfn"], "function"),
-    **dict.fromkeys([b"ob", b"cob"], "object"),
-}
+_REMEDY = "Check that this is a whole Callgrind or Cachegrind file, or profile the program again."
+_JUMPED = -1  # in place of a count of calls
+
+# Plain tuples and packed integers, which are quicker to make than the model's types.
+_Place = tuple[str, str, str, str]  # a function's object, file and name, and the file of its code
+_Costs = dict[int, int]  # by position
+_Calls = dict[tuple[int, str, str, str], int]  # by position and callee; the count is in the first lane
 
 
-def parse(lines: Iterable[bytes], origin: str, *, detailed: bool = False) -> Profile:
-    """Self cost per function; if `detailed`, also per site and per call. The parts of a file are added up."""
-    parser = _Parser(detailed)
-    number = 0
+def parse(lines: Iterable[bytes], origin: str, *, detailed: bool = False, addresses: bool = True) -> Profile:
+    """Self cost per function; if `detailed`, also per site and per call. The parts of a file are added up.
+
+    Without `addresses`, the instructions of a line are one site.
+    """
+    parser = _Parser(detailed, addresses)
     try:
-        for number, line in enumerate(lines, 1):  # noqa: B007
-            if line and line[0] in _STARTS_A_COST_LINE:
-                parser.read_costs(line)
-            else:
-                parser.read_keyed(line)
-        parser.end_part()
-        if not parser.whole.events:
-            raise ValueError("there is no `events:` line")
-    except ValueError as error:
-        raise ProfileError(
-            f"{origin}, line {number}: {error}.",
-            "Check that this is a whole Callgrind or Cachegrind file, or profile the program again.",
-        ) from None
-    return parser.whole
+        return parser.read(enumerate(lines, 1))
+    except Malformed as error:
+        raise error.located(origin, parser.line, _REMEDY) from None
 
 
-def _number(field: bytes) -> int:
-    if field.isdigit():
-        return int(field)
-    if field == b".":
-        return 0
-    if not re.fullmatch(rb"[+-]?(\d+|0[xX][0-9a-fA-F]+)", field):
-        raise ValueError(f"{field[:40].decode(errors='replace')!r} is not a number")
-    return int(field, 16 if b"x" in field.lower() else 10)
+class _Part:
+    """The costs under one `events:` line."""
+
+    def __init__(self, events: list[str]) -> None:
+        self.events = events
+        self.places: dict[_Place, tuple[_Costs, _Calls]] = defaultdict(lambda: ({}, {}))
+        self.has_calls = self.is_closed = False
+
+    def total(self) -> int:
+        return sum(sum(costs.values()) for costs, _ in self.places.values())
+
+    def drain(self, detailed: bool) -> Profile:
+        """Frees each place as it goes, so that the costs are never held twice."""
+        profile, width = Profile(self.events), len(self.events)
+        functions: dict[tuple[str, ...], Function] = {}
+        own: dict[Function, int] = defaultdict(int)
+
+        def shared(parts: tuple[str, ...]) -> Function:
+            if (function := functions.get(parts)) is None:
+                function = Function(*parts)
+                functions[function] = function
+            return function
+
+        for place in list(self.places):
+            costs, calls = self.places.pop(place)
+            function, file = shared(place[:3]), place[3]
+            if costs:
+                own[function] += sum(costs.values())
+            if not detailed:
+                continue
+            sites = {
+                at: Site(function, file, at & LANE_MASK, at >> LANE)
+                for at in {*costs, *(call[0] for call in calls)}
+            }
+            for at, packed in costs.items():
+                profile.site_costs[sites[at]] = list(unpack(packed, width))
+            for key, packed in calls.items():
+                call = Call(sites[key[0]], shared(key[1:]))
+                profile.call_counts[call] = packed & LANE_MASK
+                profile.call_costs[call] = list(unpack(packed >> LANE, width))
+        profile.self_costs = {function: list(unpack(packed, width)) for function, packed in own.items()}
+        return profile
 
 
 class _Parser:
-    def __init__(self, detailed: bool) -> None:
+    def __init__(self, detailed: bool, addresses: bool) -> None:
         self.detailed = detailed
-        self.whole = Profile([])
-        # Name tables outlive a part; the rest does not.
-        self.names: dict[tuple[str, bytes], str] = {}
+        tracked = {b"line": 0, b"instr": LANE} if addresses else {b"line": 0}
+        self.decoder = Decoder(tracked if detailed else {})
+        self.formulas = Formulas()
         self.header: dict[bytes, bytes] = {}
-        self.positions = [b"line"]
-        self.start_part([])
+        self.line = 0
 
-    def start_part(self, events: list[str]) -> None:
-        self.part = Profile(events)
-        self.object = self.function_file = self.file = self.name = ""
-        self.seen_fl = self.seen_call = self.closed = False
-        self.function = Function("", "", "")
-        self.own_costs: list[int] | None = None
-        self.callee: dict[bytes, str] = {}
-        self.call_count: int | None = None
-        self.after_jump = False
-        self.position = [0] * 3
+    def read(self, lines: Iterator[tuple[int, bytes]]) -> Profile:
+        events = self.read_part(_Part([]), lines)
+        if not events:
+            raise Malformed("there is no `events:` line")
+        whole = None
+        while events:
+            part = _Part(events)
+            self.decoder.expect(self.decoder.positions, len(events))
+            events = self.read_part(part, lines)
+            if not part.is_closed and (key := self.closing_key(part)):
+                raise Malformed(f"the closing `{key.decode()}:` line is missing, so the file is cut short")
+            if whole:
+                whole.absorb(part.drain(self.detailed))
+                limits.check_events(len(whole.events))
+            else:
+                whole = part.drain(self.detailed)
+        assert whole
+        self.formulas.apply(whole)
+        return whole
 
-    def end_part(self) -> None:
-        if self.call_count is not None:
-            raise ValueError("a call has no cost line, so the file is cut short")
-        if self.part.events and not self.closed and (closing := self.closing_key()):
-            raise ValueError(f"the closing `{closing.decode()}:` line is missing, so the file is cut short")
-        if self.whole.events:
-            self.whole.absorb(self.part)
-        else:
-            self.whole = self.part
+    def read_part(self, part: _Part, lines: Iterator[tuple[int, bytes]]) -> list[str] | None:
+        """Returns the next part's events. This runs for every line, so its state is in local variables."""
+        known, decode, places, detailed = (
+            self.decoder.known.get,
+            self.decoder.decode,
+            part.places,
+            self.detailed,
+        )
+        in_object = function_file = file = name = callee = ""
+        callee_object = callee_file = None
+        count = None  # of the calls that the next cost line belongs to
+        seen_fl = False
+        position, at_line = 0, self.line
+        costs, calls = places[in_object, function_file, name, file]
+        events = None
+        try:
+            for at_line, line in lines:
+                kind, value, move, cost = known(line) or decode(line)
+                if kind == COST:
+                    position = (position & value) + move
+                    if count is None:
+                        costs[position] = costs.get(position, 0) + cost
+                        continue
+                    if count != _JUMPED:
+                        if detailed:
+                            call = (
+                                position,
+                                in_object if callee_object is None else callee_object,
+                                file if callee_file is None else callee_file,
+                                callee,
+                            )
+                            calls[call] = calls.get(call, 0) + (cost << LANE) + count
+                        callee_object = callee_file = None  # they last for one call
+                    count = None
+                elif kind == CALLS:
+                    count, part.has_calls = value, True
+                elif kind == CALLEE:
+                    callee = value
+                elif kind == CALLEE_FILE:
+                    callee_file = value
+                elif kind == CALLEE_OBJECT:
+                    callee_object = value
+                elif kind == JUMP:
+                    count = _JUMPED
+                elif kind == HEADER:
+                    if events := self.read_header(part, value, move, at_line):
+                        break
+                elif kind != NOTHING:
+                    if kind == NAME:
+                        name, file = value, function_file
+                    elif kind == OBJECT:
+                        in_object = value
+                    elif kind == RESUMED or (kind == INLINED and seen_fl):
+                        file = value
+                    else:  # one Python writer says fi for fl
+                        file = function_file = value
+                        seen_fl |= kind == FILE
+                    costs, calls = places[in_object, function_file, name, file]
+        finally:
+            self.line = at_line
+        if count not in (None, _JUMPED):
+            raise Malformed("a call has no cost line, so the file is cut short")
+        return events
 
-    def closing_key(self) -> bytes | None:
+    def read_header(self, part: _Part, key: bytes, value: bytes, line: int) -> list[str] | None:
+        """Returns the events, if this line starts a part."""
+        if key == b"events":
+            return event_names(value.decode(errors="replace"))
+        if key == b"event":
+            self.formulas.read(value.decode(errors="replace"), line)
+        elif key == b"positions":
+            positions = value.split()
+            if not 0 < len(set(positions)) == len(positions) <= 3:
+                raise Malformed("`positions:` must name one to three of instr, bb and line")
+            self.decoder.expect(positions, len(part.events))
+        elif key == b"version" and number(value.partition(b".")[0]) > 1:
+            raise Malformed("this version of the format is newer than cgci knows")
+        elif part.events and key in (b"totals", self.closing_key(part)):
+            width = len(part.events)
+            if pack(b" ".join(value.split()[:width]), width) != part.total():
+                raise Malformed(f"the costs do not add up to the `{key.decode()}:` line")
+            part.is_closed = True
+        if key in (b"cmd", b"creator", b"version", b"positions"):
+            self.header[key] = value
+        return None
+
+    def closing_key(self, part: _Part) -> bytes | None:
         """The line with which this writer ends a part and states its exact totals. Only valgrind has one."""
         if self.header.get(b"creator", b"").startswith(b"callgrind"):
             return b"totals"
-        is_cachegrind = b"cmd" in self.header and not self.header.keys() & {
-            b"version",
-            b"creator",
-            b"positions",
-        }
-        return b"summary" if is_cachegrind and not self.seen_call else None
-
-    def read_costs(self, line: bytes) -> None:
-        fields = line.split()
-        skipped = len(self.positions)
-        width = len(self.part.events)
-        if len(fields) > skipped + width or not width:
-            raise ValueError(f"there are more costs than the {width} events named")
-        site = self.move_to(fields) if self.detailed else None
-        if self.after_jump:
-            self.after_jump = False
-            return
-        if self.call_count is not None:
-            if site:
-                call = Call(site, self.called_function())
-                self.part.call_counts[call] = self.part.call_counts.get(call, 0) + self.call_count
-                _add(self.part.call_costs.setdefault(call, [0] * width), fields[skipped:])
-            self.call_count = None
-            # A callee's file and object last for one call.
-            self.callee = {b"cfn": self.callee.get(b"cfn", "")}
-            return
-        if self.own_costs is None:
-            self.own_costs = self.part.self_costs.setdefault(self.function, [0] * width)
-        _add(self.own_costs, fields[skipped:])
-        if site:
-            _add(self.part.site_costs.setdefault(site, [0] * width), fields[skipped:])
-
-    def move_to(self, fields: list[bytes]) -> Site:
-        line = address = 0
-        for column, (kind, field) in enumerate(zip(self.positions, fields, strict=False)):
-            if field[0] in b"+-":
-                self.position[column] += _number(field[1:]) * (1 if field[0] == ord("+") else -1)
-            elif field != b"*":
-                self.position[column] = _number(field)
-            if kind == b"line":
-                line = self.position[column]
-            elif kind == b"instr":
-                address = self.position[column]
-        return Site(self.function, self.file, line, address)
-
-    def called_function(self) -> Function:
-        named = self.callee
-        return Function(named.get(b"cob", self.object), named.get(b"cfl", self.file), named.get(b"cfn", ""))
-
-    def read_keyed(self, line: bytes) -> None:
-        match = _KEYED_LINE.match(line)
-        if not match:
-            # Xdebug rules off appended runs with a row of equals signs.
-            if line.strip() and not line.startswith((b"#", b"==")):
-                raise ValueError(f"{line[:40].strip().decode(errors='replace')!r} is not part of the format")
-            return
-        key, mark, value = match.groups()
-        value = value.rstrip(b" \t\r\n")
-        if mark == b":":
-            self.read_header(key, value)
-        elif key in _NAME_TABLES:
-            self.read_name(key, self.expand(_NAME_TABLES[key], value))
-        elif key in (b"calls", b"rcalls"):
-            self.call_count = _number(b"".join(value.split()[:1]))
-            self.seen_call = True
-        elif key in (b"jump", b"jcnd"):
-            self.after_jump = True
-
-    def expand(self, table: str, value: bytes) -> str:
-        match = _COMPRESSED_NAME.match(value)
-        identifier, spelling = match.groups() if match else (None, value)
-        if identifier and not spelling:
-            if table == "function" and (table, identifier) not in self.names:
-                raise ValueError(f"function ({identifier.decode()}) was never given a name")
-            return self.names.get((table, identifier), "")
-        name = "" if spelling == b"???" else spelling.decode(errors="replace")
-        if identifier:
-            self.names[table, identifier] = name
-        return name
-
-    def read_name(self, key: bytes, name: str) -> None:
-        if key in (b"cfn", b"cob", b"cfl", b"cfi"):
-            self.callee[b"cfl" if key == b"cfi" else key] = name
-            return
-        if key == b"fn":
-            self.name, self.file = name, self.function_file
-        elif key == b"ob":
-            self.object = name
-        elif key == b"fl" or (key == b"fi" and not self.seen_fl):  # one Python writer says fi for fl
-            self.file = self.function_file = name
-            self.seen_fl |= key == b"fl"
-        elif key in (b"fi", b"fe"):
-            self.file = name
-            return
-        else:
-            return
-        self.function = Function(self.object, self.function_file, self.name)
-        self.own_costs = None
-
-    def read_header(self, key: bytes, value: bytes) -> None:
-        if key == b"events":
-            self.end_part()
-            events = [_OLD_EVENT_NAMES.get(name, name) for name in value.decode(errors="replace").split()]
-            if not events or len(set(events)) < len(events):
-                raise ValueError("`events:` must name each event once")
-            self.start_part(events)
-        elif key == b"positions":
-            self.positions = value.split()
-            if not 0 < len(self.positions) <= len(self.position):
-                raise ValueError("`positions:` must name one to three of instr, bb and line")
-        elif key == b"version" and _number(value.partition(b".")[0]) > 1:
-            raise ValueError("this version of the format is newer than cgci knows")
-        elif key == b"totals" or key == self.closing_key():
-            stated = [0] * len(self.part.events)
-            _add(stated, value.split()[: len(stated)])
-            if stated != list(self.part.totals().values()):
-                raise ValueError(f"the costs do not add up to the `{key.decode()}:` line")
-            self.closed = True
-        if key in (b"cmd", b"creator", b"version", b"positions"):
-            self.header[key] = value
-
-
-def _add(costs: list[int], fields: list[bytes]) -> None:
-    for column, field in enumerate(fields):
-        if field != b"0":
-            costs[column] += int(field) if field.isdigit() else _number(field)
+        is_cachegrind = self.header.keys() == {b"cmd"} and not part.has_calls
+        return b"summary" if is_cachegrind else None
