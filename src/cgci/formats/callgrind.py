@@ -1,7 +1,10 @@
 """The Callgrind format, and Cachegrind's dialect of it, read a line at a time."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
 from cgci.formats import limits
 from cgci.formats.callgrind_events import Formulas, event_names
@@ -27,15 +30,20 @@ from cgci.formats.callgrind_lines import (
     unpack,
 )
 from cgci.formats.malformed import Malformed
-from cgci.model.profile import Call, Function, Profile, Site
+from cgci.model.profile import Call, Function, Key, Profile, Site, accumulate
 
 _REMEDY = "Check that this is a whole Callgrind or Cachegrind file, or profile the program again."
+_BATCH = 1000  # places
 _JUMPED = -1  # in place of a count of calls
 
 # Plain tuples and packed integers, which are quicker to make than the model's types.
 _Place = tuple[str, str, str, str]  # a function's object, file and name, and the file of its code
 _Costs = dict[int, int]  # by position
-_Calls = dict[tuple[int, str, str, str], int]  # by position and callee; the count is in the first lane
+_Calls = dict[tuple[int, tuple[str, str, str]], int]  # by position and callee; the first lane is the count
+
+# A named tuple's own constructor runs Python code, and takes twice as long.
+_site: Callable[[tuple[Function, str, int, int]], Site] = partial(tuple.__new__, Site)
+_call: Callable[[tuple[Site, Function]], Call] = partial(tuple.__new__, Call)
 
 
 def parse(lines: Iterable[bytes], origin: str, *, detailed: bool = False, addresses: bool = True) -> Profile:
@@ -45,53 +53,64 @@ def parse(lines: Iterable[bytes], origin: str, *, detailed: bool = False, addres
     """
     parser = _Parser(detailed, addresses)
     try:
-        return parser.read(enumerate(lines, 1))
+        with _collector_paused():
+            return parser.read(enumerate(lines, 1))
     except Malformed as error:
         raise error.located(origin, parser.line, _REMEDY) from None
 
 
-class _Part:
-    """The costs under one `events:` line."""
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A profile has no cycles, and searching its growing tables for them takes a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
-    def __init__(self, events: list[str]) -> None:
-        self.events = events
+
+class _Part:
+    """The costs under one `events:` line. They gather in `places`, and move to the profile in batches."""
+
+    def __init__(self, events: list[str], detailed: bool) -> None:
+        self.profile = Profile(events)
+        self.width = len(events)
+        self.detailed = detailed
         self.places: dict[_Place, tuple[_Costs, _Calls]] = defaultdict(lambda: ({}, {}))
+        self.functions: dict[tuple[str, ...], Function] = {}
+        self.total = 0
         self.has_calls = self.is_closed = False
 
-    def total(self) -> int:
-        return sum(sum(costs.values()) for costs, _ in self.places.values())
-
-    def drain(self, detailed: bool) -> Profile:
-        """Frees each place as it goes, so that the costs are never held twice."""
-        profile, width = Profile(self.events), len(self.events)
-        functions: dict[tuple[str, ...], Function] = {}
-        own: dict[Function, int] = defaultdict(int)
-
-        def shared(parts: tuple[str, ...]) -> Function:
-            if (function := functions.get(parts)) is None:
-                function = Function(*parts)
-                functions[function] = function
-            return function
-
-        for place in list(self.places):
-            costs, calls = self.places.pop(place)
-            function, file = shared(place[:3]), place[3]
+    def flush(self) -> None:
+        profile = self.profile
+        for place, (costs, calls) in self.places.items():
+            function, file = self.function(place[:3]), place[3]
             if costs:
-                own[function] += sum(costs.values())
-            if not detailed:
-                continue
-            sites = {
-                at: Site(function, file, at & LANE_MASK, at >> LANE)
-                for at in {*costs, *(call[0] for call in calls)}
-            }
-            for at, packed in costs.items():
-                profile.site_costs[sites[at]] = list(unpack(packed, width))
-            for key, packed in calls.items():
-                call = Call(sites[key[0]], shared(key[1:]))
-                profile.call_counts[call] = packed & LANE_MASK
-                profile.call_costs[call] = list(unpack(packed >> LANE, width))
-        profile.self_costs = {function: list(unpack(packed, width)) for function, packed in own.items()}
-        return profile
+                own = sum(costs.values())
+                self.total += own
+                self.add(profile.self_costs, function, own)
+            if self.detailed:
+                for at, packed in costs.items():
+                    self.add(profile.site_costs, _site((function, file, at & LANE_MASK, at >> LANE)), packed)
+                for (at, callee), packed in calls.items():
+                    call = _call((_site((function, file, at & LANE_MASK, at >> LANE)), self.function(callee)))
+                    profile.call_counts[call] = profile.call_counts.get(call, 0) + (packed & LANE_MASK)
+                    self.add(profile.call_costs, call, packed >> LANE)
+        self.places.clear()
+
+    def function(self, parts: tuple[str, ...]) -> Function:
+        """One object, however many sites and calls name it."""
+        if (function := self.functions.get(parts)) is None:
+            function = Function(*parts)
+            self.functions[function] = function
+        return function
+
+    def add(self, table: dict[Key, list[int]], key: Key, packed: int) -> None:
+        costs = list(unpack(packed, self.width))
+        if table.setdefault(key, costs) is not costs:
+            accumulate(table, key, costs)
 
 
 class _Parser:
@@ -104,21 +123,22 @@ class _Parser:
         self.line = 0
 
     def read(self, lines: Iterator[tuple[int, bytes]]) -> Profile:
-        events = self.read_part(_Part([]), lines)
+        events = self.read_part(_Part([], self.detailed), lines)
         if not events:
             raise Malformed("there is no `events:` line")
         whole = None
         while events:
-            part = _Part(events)
+            part = _Part(events, self.detailed)
             self.decoder.expect(self.decoder.positions, len(events))
             events = self.read_part(part, lines)
             if not part.is_closed and (key := self.closing_key(part)):
                 raise Malformed(f"the closing `{key.decode()}:` line is missing, so the file is cut short")
+            part.flush()
             if whole:
-                whole.absorb(part.drain(self.detailed))
+                whole.absorb(part.profile)
                 limits.check_events(len(whole.events))
             else:
-                whole = part.drain(self.detailed)
+                whole = part.profile
         assert whole
         self.formulas.apply(whole)
         return whole
@@ -148,12 +168,12 @@ class _Parser:
                         continue
                     if count != _JUMPED:
                         if detailed:
-                            call = (
-                                position,
+                            called = (
                                 in_object if callee_object is None else callee_object,
                                 file if callee_file is None else callee_file,
                                 callee,
                             )
+                            call = position, called
                             calls[call] = calls.get(call, 0) + (cost << LANE) + count
                         callee_object = callee_file = None  # they last for one call
                     count = None
@@ -170,6 +190,7 @@ class _Parser:
                 elif kind == HEADER:
                     if events := self.read_header(part, value, move, at_line):
                         break
+                    costs, calls = places[in_object, function_file, name, file]  # totals flush them
                 elif kind != NOTHING:
                     if kind == NAME:
                         name, file = value, function_file
@@ -180,6 +201,8 @@ class _Parser:
                     else:  # one Python writer says fi for fl
                         file = function_file = value
                         seen_fl |= kind == FILE
+                    if len(places) > _BATCH:
+                        part.flush()
                     costs, calls = places[in_object, function_file, name, file]
         finally:
             self.line = at_line
@@ -197,12 +220,12 @@ class _Parser:
             positions = value.split()
             if not 0 < len(set(positions)) == len(positions) <= 3:
                 raise Malformed("`positions:` must name one to three of instr, bb and line")
-            self.decoder.expect(positions, len(part.events))
+            self.decoder.expect(positions, part.width)
         elif key == b"version" and number(value.partition(b".")[0]) > 1:
             raise Malformed("this version of the format is newer than cgci knows")
-        elif part.events and key in (b"totals", self.closing_key(part)):
-            width = len(part.events)
-            if pack(b" ".join(value.split()[:width]), width) != part.total():
+        elif part.width and key in (b"totals", self.closing_key(part)):
+            part.flush()
+            if pack(value.split()[: part.width], part.width) != part.total:
                 raise Malformed(f"the costs do not add up to the `{key.decode()}:` line")
             part.is_closed = True
         if key in (b"cmd", b"creator", b"version", b"positions"):

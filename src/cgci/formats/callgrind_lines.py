@@ -7,27 +7,16 @@ row is then one addition, however many events there are.
 
 import re
 from functools import lru_cache
+from operator import lshift
 from typing import Any
 
 from cgci.formats import limits
 from cgci.formats.malformed import Malformed, quoted
 
 # The kinds of step. Plain integers, because looking up an enum's member would slow the loop that uses them.
-(
-    COST,
-    CALLS,
-    CALLEE,
-    CALLEE_FILE,
-    CALLEE_OBJECT,
-    JUMP,
-    INLINED,
-    RESUMED,
-    NAME,
-    FILE,
-    OBJECT,
-    HEADER,
-    NOTHING,
-) = range(13)
+COST, CALLS, JUMP, HEADER, NOTHING = range(5)
+CALLEE, CALLEE_FILE, CALLEE_OBJECT = range(5, 8)
+NAME, FILE, INLINED, RESUMED, OBJECT = range(8, 13)
 
 # The kind, then: for COST, a mask of the position that stays, what to add to that, and the costs;
 # for CALLS, the count; for HEADER, the key and the value; for the others, a name.
@@ -36,8 +25,12 @@ Step = tuple[int, Any, Any, Any]
 LANE = 128  # bits: the largest number, added up more often than any file could
 LANE_MASK = (1 << LANE) - 1
 _HALF_LANE = 1 << LANE - 1
-_REMEMBERED = 2**15
+_SHIFTS = [LANE * column for column in range(limits.EVENTS)]
+_REMEMBERED = 2**12  # numbers and rows
+_LINES_REMEMBERED = 2**16
 _WORTH_REMEMBERING = 200  # bytes
+
+_NO_POSITION = "a cost line lacks a position, so the file is cut short"
 
 _KEYED_LINE = re.compile(rb"([A-Za-z_]++)([=:])[ \t]*+(.*)", re.DOTALL)
 _NUMBER = re.compile(rb"[+-]?(\d{1,40}|0[xX][0-9a-fA-F]{1,32})")
@@ -59,6 +52,7 @@ _NAMES = {  # which table a key's ids are in, and what it does
 }
 
 
+@lru_cache(_REMEMBERED)
 def number(field: bytes) -> int:
     if len(field) < 20 and field.isdigit():
         return int(field)
@@ -72,14 +66,10 @@ def number(field: bytes) -> int:
     return value
 
 
-@lru_cache(_REMEMBERED)
-def pack(fields: bytes, width: int) -> int:
-    costs = fields.split()
+def pack(costs: list[bytes], width: int) -> int:
     if len(costs) > width or not width:
         raise Malformed(f"there are more costs than the {width} events named")
-    packed = 0
-    for cost in reversed(costs):
-        packed = (packed << LANE) + number(cost)
+    packed: int = sum(map(lshift, map(number, costs), _SHIFTS))
     return packed
 
 
@@ -104,38 +94,50 @@ def _move(field: bytes, shift: int) -> tuple[int, int]:
 
 class Decoder:
     def __init__(self, tracked: dict[bytes, int]) -> None:
-        self.tracked = (
-            tracked  # the kinds of position that matter, and the bit at which each one's lane starts
-        )
+        self.tracked = tracked  # the positions that matter, and the bit where each one starts
         self.known: dict[bytes, Step] = {}
+        self.known_ends: dict[bytes, Step] = {}  # cost lines, without the positions that do not matter
         self.names: dict[str, dict[bytes, str]] = {"function": {}, "file": {}, "object": {}}
         self.expect([b"line"], 0)
 
     def expect(self, positions: list[bytes], width: int) -> None:
         """Set the layout of cost lines."""
         self.positions, self.width = positions, width
-        self.lanes = [(i, self.tracked[kind]) for i, kind in enumerate(positions) if kind in self.tracked]
+        self.ignored = next((i for i, kind in enumerate(positions) if kind in self.tracked), len(positions))
+        self.lanes = [self.tracked.get(kind) for kind in positions[self.ignored :]]
         self.known.clear()
+        self.known_ends.clear()
 
     def decode(self, line: bytes) -> Step:
-        step = self._costs(line) if line and line[0] in _STARTS_A_COST_LINE else self._keyed(line)
+        if len(self.known) > _LINES_REMEMBERED:
+            self.known.clear()
+        if not line or line[0] not in _STARTS_A_COST_LINE:
+            step = self._keyed(line)
+        else:
+            fields = line.split(None, self.ignored)
+            if len(fields) < self.ignored:
+                raise Malformed(_NO_POSITION)
+            end = fields[-1] if len(fields) > self.ignored else b""
+            step = self.known_ends.get(end) or self._costs(end)
         if len(line) < _WORTH_REMEMBERING:
-            if len(self.known) > _REMEMBERED:
-                self.known.clear()
             self.known[line] = step
         return step
 
-    def _costs(self, line: bytes) -> Step:
-        count = len(self.positions)
-        fields = line.split(None, count)
-        if len(fields) < count:
-            raise Malformed(f"a cost line must start with {count} positions")
+    def _costs(self, end: bytes) -> Step:
+        fields = end.split()
+        if len(fields) < len(self.lanes):
+            raise Malformed(_NO_POSITION)
         stays = moves = 0
-        for column, shift in self.lanes:
-            mask, distance = _move(fields[column], shift)
-            stays |= mask
-            moves += distance
-        return COST, stays, moves, pack(fields[count] if len(fields) > count else b"", self.width)
+        for shift in self.lanes:
+            field = fields.pop(0)
+            if shift is not None:
+                mask, distance = _move(field, shift)
+                stays |= mask
+                moves += distance
+        if len(self.known_ends) > _LINES_REMEMBERED:
+            self.known_ends.clear()
+        step = self.known_ends[end] = COST, stays, moves, pack(fields, self.width)
+        return step
 
     def _keyed(self, line: bytes) -> Step:
         match = _KEYED_LINE.match(line.rstrip(b" \t\r\n"))

@@ -42,7 +42,7 @@ def parse(text: Text, detailed: bool) -> Profile:
             continue
         counter = next(filter(None, (shape.match(line[:_LONGEST].lstrip()) for shape in _COUNTERS)), None)
         if not counter:
-            if re.match(r"\S+?([,;|])\1\1", line[:_LONGEST].lstrip()):  # the same, after a time or a CPU
+            if re.search(rf"([{_DELIMITERS}])\1\1", line):  # the same, after a time or a CPU
                 continue
             raise Malformed(f"{quoted(line)} is not a counter")
         has_time = bool(re.match(r"\d+\.\d{9}", counter["scope"]))

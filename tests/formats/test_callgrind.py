@@ -72,3 +72,45 @@ def test_a_damaged_file_is_refused(text, message):
     with pytest.raises(ProfileError) as raised:
         parse(text)
     assert message in str(raised.value) and "p.out" in str(raised.value)
+
+
+def test_formulas_may_come_first_and_use_each_other():
+    text = (
+        "event: D = 2 C + 0x10*A : long\nevent: C=A + 3 * B\nevent: A : only a name\nevents: A B\nfn=f\n1 1 2"
+    )
+    profile = parse(text, detailed=True)
+    assert profile.totals() == {"A": 1, "B": 2, "D": 30, "C": 7}
+    assert list(profile.site_costs.values()) == [[1, 2, 30, 7]]
+
+
+@pytest.mark.parametrize(
+    ("formulas", "message"),
+    [
+        ("event: C = D\nevent: D = C", "line 2: 'C' in this formula depends on itself"),
+        ("event: C = A + X", "line 1: 'X' in this formula is not an event"),
+        ("event: C = A +", "line 1: '' is not an event"),
+    ],
+)
+def test_a_bad_formula_is_refused(formulas, message):
+    with pytest.raises(ProfileError, match=message):
+        parse(f"{formulas}\nevents: A\nfn=f\n1 1")
+
+
+def test_an_id_can_be_given_another_name():
+    assert costs("events: A\nfn=(1) a\nfn=(1)\n1 1\nfn=(1) b\nfn=(1)\n1 2\nfn=(1) a\nfn=(1)\n1 4") == {
+        "a": [5],
+        "b": [2],
+    }
+
+
+def test_without_addresses_a_line_is_one_site():
+    text = "positions: instr line\nevents: A\nfn=f\n0x10 7 1\n+2 * 2\n+2 +1 4"
+    sites = parse(text, detailed=True, addresses=False).site_costs
+    assert {(site.line, site.address): row for site, row in sites.items()} == {(7, 0): [3], (8, 0): [4]}
+
+
+def test_a_function_that_comes_back_after_many_others_is_added_up():
+    body = "".join(f"fn=f{n}\n1 {n}\ncfn=g\ncalls=2 0\n1 5\n" for n in range(2500))
+    profile = parse(f"events: A\n{body}{body}", detailed=True)
+    assert list(profile.site_costs.values()) == [[2 * n] for n in range(2500)]
+    assert set(profile.call_counts.values()) == {4}
