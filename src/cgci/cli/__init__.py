@@ -1,1 +1,1 @@
-"""One module a command. Each imports its work only when it runs, so that start-up stays fast."""
+"""The command line."""

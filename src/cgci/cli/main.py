@@ -1,23 +1,26 @@
 """The `cgci` command, and the one place where an error becomes a message and an exit status."""
 
 import io
+import pkgutil
 import signal
 import sys
+from importlib import import_module
 
 import click
 
 from cgci import __version__
-from cgci.cli.compare import compare
-from cgci.cli.demo import demo
-from cgci.cli.diff import diff
-from cgci.cli.log import log
+from cgci.cli import commands
 from cgci.cli.printing import complain
 from cgci.errors import CgciError
 
 _INTERRUPTED = 130
+_COMMANDS = [
+    getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)
+    for module in pkgutil.iter_modules(commands.__path__)
+]
 
 
-@click.group(commands=[compare, demo, diff, log], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="cgci")
 def cgci() -> None:
     """Tell whether a change made a program slower, by how much, and which line did it.

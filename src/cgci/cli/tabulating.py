@@ -57,7 +57,7 @@ table_options = options.group(
             "symbol, first-ir, last-ir, delta or columnN",
         ),
         metavar="[+|-]FIELD",
-        help="symbol, first-ir, last-ir, delta or columnN, from 0. A minus sign sorts downwards.  [default: symbol]",
+        help="symbol, first-ir, last-ir, delta or columnN; a minus reverses.  [default: symbol]",
     ),
     click.option(
         "--relative-to",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from cgci.cli.compare import reporting, run_and_print
+from cgci.cli.commands.compare import reporting, run_and_print
 from cgci.cli.options import cores
 
 
