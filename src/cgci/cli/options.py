@@ -54,6 +54,7 @@ out = click.option(
 threshold = click.option(
     "--threshold", type=_percent, metavar="PERCENT", help="The limit on instructions.  [default: 1]"
 )
+no_cache = click.option("--no-cache", is_flag=True, help="Measure every commit again.")
 measuring = group(
     click.option("--build", metavar="COMMAND", help="Builds a revision, from the repository's root."),
     click.option(

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -34,6 +34,7 @@ class Surveyor:
         self.repository, self.config, self.workshop, self.reuse = repository, config, workshop, reuse
         self._trees = asyncio.Semaphore(jobs)
         self._numbers = count()
+        self._outcomes: dict[tuple[str, Tool], Outcomes] = {}
         self._preloads: asyncio.Task[None] | None = None
         harness = [
             (path, _content(repository.root / path)) for path in trees.matching(repository, config.harness)
@@ -41,6 +42,11 @@ class Surveyor:
         environment = workshop.build_environment | {"CMAKE_BUILD_PARALLEL_LEVEL": ""}
         fingerprint = workshop.toolchain.fingerprint(environment)
         self._cache = Cache(config.build, harness, environment, fingerprint, len(str(workshop.scratch)))
+
+    def narrow(self, names: Collection[str]) -> None:
+        """From now on, measure only these benchmarks."""
+        chosen = [benchmark for benchmark in self.config.benchmarks if benchmark.name in names]
+        self.config = self.config.model_copy(update={"benchmarks": chosen})
 
     async def measure(self, commits: Sequence[str]) -> list[Outcomes]:
         """Each benchmark is counted by one tool throughout, since the two differ a little."""
@@ -67,8 +73,10 @@ class Surveyor:
         return [first | second for first, second in zip(series, again, strict=True)]
 
     async def _commit(self, commit: str, benchmarks: list[Benchmark], tool: Tool) -> Outcomes:
-        known = {b.name: self._cache.get(commit, b.work(), tool) if self.reuse else None for b in benchmarks}
-        outcomes: Outcomes = {name: found for name, found in known.items() if found}
+        outcomes = self._outcomes.setdefault((commit, tool), {})
+        for benchmark in benchmarks if self.reuse else ():
+            if benchmark.name not in outcomes and (kept := self._cache.get(commit, benchmark.work(), tool)):
+                outcomes[benchmark.name] = kept
         if missing := [benchmark for benchmark in benchmarks if benchmark.name not in outcomes]:
             async with self._trees:
                 # As long as "base" and "head", so that the counts are those of `cgci compare`.
@@ -82,7 +90,7 @@ class Surveyor:
                     found = [error] * len(missing)
                 await asyncio.to_thread(shutil.rmtree, side.tree, ignore_errors=True)
             outcomes |= zip((benchmark.name for benchmark in missing), found, strict=True)
-        return outcomes
+        return {benchmark.name: outcomes[benchmark.name] for benchmark in benchmarks}
 
     async def _build(self, commit: str, side: Side) -> None:
         self._preloads = self._preloads or asyncio.create_task(self.workshop.compile_preloads())

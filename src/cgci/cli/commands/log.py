@@ -14,7 +14,7 @@ _MEASURING = ("build", "runs", "config_file", "pass_env", "jobs")
 @click.command()
 @click.argument("revisions", nargs=-1, required=True)
 @options.measuring
-@click.option("--no-cache", is_flag=True, help="Measure every commit again.")
+@options.no_cache
 @table_options
 def log(
     revisions: tuple[str, ...],
