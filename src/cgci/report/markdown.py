@@ -1,9 +1,11 @@
 """Draw a report as GitHub's Markdown. Whatever a project wrote stays text."""
 
 import re
+from collections.abc import Mapping
 from itertools import groupby
 from urllib.parse import quote
 
+from cgci.model.history import Trend
 from cgci.model.result import Result
 from cgci.report.document import Block, Fold, Heading, Line, Links, Listing, Paragraph, Span, Table
 from cgci.report.summary import Room, summarise
@@ -20,9 +22,9 @@ _BARE_WORD = re.compile(
 )
 
 
-def comment(result: Result, links: Links) -> str:
+def comment(result: Result, links: Links, trends: Mapping[str, Trend] | None = None) -> str:
     for room in _ROOMS:
-        text = draw(summarise(result, links, room))
+        text = draw(summarise(result, links, room, trends))
         if len(text.encode()) <= MAX_BYTES:
             break
     return text

@@ -1,12 +1,13 @@
 """What a report on a comparison says, and in which order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from cgci.analysis import names, policy
 from cgci.model.events import CYCLES, describe
+from cgci.model.history import Trend
 from cgci.model.result import BenchmarkResult, Result, Revision, Verdict
-from cgci.report import causes, numbers
+from cgci.report import causes, numbers, trend
 from cgci.report.document import (
     Block,
     Fold,
@@ -44,7 +45,9 @@ class Room:
     log_lines: int = 25
 
 
-def summarise(result: Result, links: Links, room: Room) -> list[Block]:
+def summarise(
+    result: Result, links: Links, room: Room, trends: Mapping[str, Trend] | None = None
+) -> list[Block]:
     if result.error is not None or not result.benchmarks:
         heading = Heading([Span(f"{MARKS[Verdict.FAILED]} cgci could not measure this change")])
         return [
@@ -53,19 +56,28 @@ def summarise(result: Result, links: Links, room: Room) -> list[Block]:
             _footer(result, links),
         ]
     ranked = sorted(result.benchmarks, key=_rank)
-    notable = [b for b in ranked if b.verdict != Verdict.UNCHANGED or b.output_changed]
-    quiet = [b for b in ranked if b.verdict == Verdict.UNCHANGED and not b.output_changed]
+    drifts = trend.drifting(ranked, trends or {})
+
+    def is_quiet(benchmark: BenchmarkResult) -> bool:
+        return benchmark.verdict == Verdict.UNCHANGED and not (
+            benchmark.output_changed or benchmark.name in drifts
+        )
+
+    notable, quiet = [b for b in ranked if not is_quiet(b)], [b for b in ranked if is_quiet(b)]
     first, *others = headlines(result)
     if not notable and not result.notes:
         return [Paragraph([*first, Span(" · "), *_footer(result, links).line])]
     blocks: list[Block] = [Heading(first), *map(Paragraph, others)]
     blocks += [Paragraph([Span("⚠️ "), *prose(note)]) for note in result.notes[: room.explained]]
-    blocks += _totals(notable, room)
+    blocks += trend.warnings(drifts, links, room.explained)
+    blocks += _totals(notable, room, trends)
     blocks += _troubles(notable, room)
     for benchmark in [b for b in notable if b.error is None][: room.explained]:
         blocks += _explanation(benchmark, causes.source_url(result, links))
     if quiet:
-        blocks.append(Fold(plural(len(quiet), "unchanged benchmark"), _totals(quiet, room), in_terminal=True))
+        blocks.append(
+            Fold(plural(len(quiet), "unchanged benchmark"), _totals(quiet, room, trends), in_terminal=True)
+        )
     if moved := [b for b in notable if b.verdict in _MOVED][: room.explained]:
         blocks.append(
             Fold("Self cost by function", [part for b in moved for part in _functions(b, room.functions)])
@@ -95,8 +107,12 @@ def _rank(benchmark: BenchmarkResult) -> tuple[int, float]:
     return list(Verdict).index(benchmark.verdict), -size
 
 
-def _totals(benchmarks: list[BenchmarkResult], room: Room) -> list[Block]:
-    table = Table(["", "Benchmark"], ["Base", "Head", "Instructions", "Est. cycles"])
+def _totals(
+    benchmarks: list[BenchmarkResult], room: Room, trends: Mapping[str, Trend] | None = None
+) -> list[Block]:
+    table = Table(
+        ["", "Benchmark"], ["Base", "Head", "Instructions", "Est. cycles", *["Trend"] * bool(trends)]
+    )
     for benchmark in benchmarks[: room.rows]:
         remarks = [str(benchmark.verdict).replace("-", " ")]
         if benchmark.verdict in (Verdict.REGRESSION, Verdict.IMPROVEMENT, Verdict.UNCHANGED):
@@ -116,6 +132,7 @@ def _totals(benchmarks: list[BenchmarkResult], room: Room) -> list[Block]:
                 *counts,
                 [_change(benchmark, "Ir")],
                 [_change(benchmark, CYCLES)],
+                *([trend.cell(benchmark, trends.get(benchmark.name))] if trends else []),
             ]
         )
     if len(benchmarks) > room.rows:

@@ -1,0 +1,1 @@
+"""Records of past commits, kept on a git branch."""
