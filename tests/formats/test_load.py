@@ -102,7 +102,23 @@ def test_a_benchmark_can_be_selected(write):
         columns(text, benchmark="c")
 
 
+@pytest.mark.parametrize(
+    ("text", "event"),
+    [
+        ("Benchmark,Function,Base IR,Head IR\nb,f,3,3\nTotal,,3,3\n", "Ir"),
+        ("benchmark,event,base,head\nf,Ir,3,3\nTotal,,3,3\n", "Ir"),
+        ("Module,CPU Time,Function\na.exe,3,f\nTotal,3,\n", "CPU Time"),
+        ("f,3\nTotal,3\n", UNLABELLED),
+        ("Total\u00a0Ir,3\nf,3\n", "Ir"),
+    ],
+)
+def test_a_row_of_sums_is_not_a_function(text, event):
+    profile = columns(text)[-1].profile
+    assert (costs(profile), profile.totals()) == ({"f": 3}, {event: 3})
+
+
 REFUSALS = [
+    ("a,name\n1,f", "line 1: `name` is not the first column"),
     ("", "line 1: the file is empty"),
     ("\n<html>\n", "line 2: '<html>' does not start any format"),
     (b"a 1\n\x7fELF\0", "line 2: this is binary data"),

@@ -67,7 +67,7 @@ def _read_table(data: bytes, origin: str, detailed: bool, benchmark: str | None)
 
     sheet = sheets.read(data)
     if table := sheet.under(result_csv.is_header):
-        return result_csv.parse(table, benchmark)
+        return result_csv.parse(table.without_sum(), benchmark)
     if table := sheet.under(vtune.is_header):
-        return [Column(origin, vtune.parse(table, detailed))]
+        return [Column(origin, vtune.parse(table.without_sum(), detailed))]
     return run_table.parse(sheet, origin)

@@ -58,7 +58,9 @@ def read(cells: Iterable[tuple[int, str]], delimiter: str, *, whole: bool = Fals
 def _readings(cell: str, line: int, whole: bool) -> dict[str, Amount]:
     """The value under each decimal mark that gives it one."""
     if not is_number(cell):
-        raise Malformed(f"{quoted(cell)} is not a number", line=line)
+        raise Malformed(
+            f"{quoted(cell)} is not a number", "Put a cost in this cell, or remove its row or column.", line
+        )
     readings: dict[str, Amount] = {}
     for mark, spelling in _SPELLINGS.items():
         match = spelling.fullmatch(cell)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from cgci.formats import benchmarks, numerals
 from cgci.formats.benchmarks import SIDES, Benchmarks, Measured
 from cgci.formats.malformed import Malformed, quoted
-from cgci.formats.sheets import Sheet
+from cgci.formats.sheets import Sheet, event_name
 from cgci.model.profile import Column, Function
 
 
@@ -25,9 +25,9 @@ def parse(table: Sheet, wanted: str | None) -> list[Column]:
 
 def _functions(table: Sheet, columns: dict[str, int]) -> Benchmarks:
     places = {
-        column: (side.lower(), event)
+        column: (side.lower(), event_name(event))
         for column in columns.values()
-        for side, _, event in [table.header[column].partition("_")]
+        for side, _, event in [table.header[column].replace(" ", "_").partition("_")]
         if side.lower() in SIDES and event
     }
     counts = _counts(table, places)

@@ -4,21 +4,22 @@ import re
 from dataclasses import replace
 from itertools import dropwhile
 
-from cgci.formats import limits, numerals
+from cgci.formats import limits, numerals, sheets
 from cgci.formats.malformed import Malformed, quoted
 from cgci.formats.sheets import Row, Sheet
 from cgci.formats.tally import Amount, Tally
 from cgci.model.events import COUNTED
 from cgci.model.profile import UNLABELLED, Column, Function, Profile
 
-_TOTAL = re.compile(r"(?:Total|TOTAL)(?: +(.+))?")
-_EVENTS = {event.lower(): event for event in COUNTED}  # callgrind_differ says IR
+_TOTAL = re.compile(r"(?:Total|TOTAL)(?:\s+(\S.*))?")
 
 
 def parse(sheet: Sheet, origin: str) -> list[Column]:
     table = sheet.under(_is_header) or replace(sheet, rows=list(dropwhile(_is_title, sheet.rows)))
     if not table.rows:
         raise Malformed("there are no rows of names and costs", line=table.header.line)
+    if (first := table.rows[0]).cells[1:].count("name") and not table.header.cells:
+        raise Malformed("`name` is not the first column", "Move it there.", first.line)
     widest = max(table.header, *table.rows, key=lambda row: len(row.cells))
     if len(widest.cells) - 1 > limits.RUNS:
         raise Malformed(f"there are more than {limits.RUNS} runs", "Split the table.", widest.line)
@@ -55,7 +56,7 @@ def _total_row(rows: list[Row]) -> tuple[str, Row | None]:
     if len(found) > 1:
         raise Malformed("this is a second row of totals", "Keep one event in a table.", found[1][1].line)
     event, row = found[0] if found else (None, None)
-    return _EVENTS.get(event.lower(), event) if event else UNLABELLED, row
+    return sheets.event_name(event) if event else UNLABELLED, row
 
 
 def _profile(

@@ -11,8 +11,10 @@ from itertools import islice
 from cgci.formats import limits
 from cgci.formats.malformed import Malformed, quoted
 from cgci.formats.numerals import is_number
+from cgci.model.events import COUNTED, CYCLES
 
 _DELIMITERS = "\t;,|"  # `f;1,5` fits two, and the comma is the likelier to be part of a number
+_SUMS = ("total", "totals", "grand total", "sum")
 _SAMPLE = 50  # rows
 _HINT = re.compile(r'"?sep=([^\w"\r\n])[^\w\r\n]*(?=[\r\n])', re.IGNORECASE)
 _INDENT = re.compile(r'[ "]*')
@@ -49,6 +51,13 @@ class Sheet:
                 break
         return None
 
+    def without_sum(self) -> "Sheet":
+        """Without a last row that someone added to sum the others. Its only text is its label."""
+        texts = [
+            cell.lower() for row in self.rows[1:][-1:] for cell in row.cells if cell and not is_number(cell)
+        ]
+        return replace(self, rows=self.rows[:-1]) if len(texts) == 1 and texts[0] in _SUMS else self
+
     def columns(self) -> dict[str, int]:
         """By heading, in lower case."""
         found: dict[str, int] = {}
@@ -65,6 +74,11 @@ class Sheet:
                     f"Name the column, or put quotes around cells that contain {self.delimiter!r}.",
                     row.line,
                 )
+
+
+def event_name(text: str) -> str:
+    """Tables change the case of valgrind's events: callgrind_differ says IR."""
+    return next((event for event in (*COUNTED, CYCLES) if event.lower() == text.lower()), text)
 
 
 def read(data: bytes) -> Sheet:

@@ -18,12 +18,15 @@ _SUM = re.compile(
 
 
 def is_header(cells: list[str]) -> bool:
-    return cells[0] in _FLAT + _TREE and any(map(_SUM.match, cells))
+    return any(name in cells for name in _TREE + _FLAT) and any(map(_SUM.match, cells))
 
 
 def parse(table: Sheet, detailed: bool) -> Profile:
     columns = table.columns()
-    is_tree = table.header[0].lower() in _TREE
+    label = next(name for name in _TREE + _FLAT if name in columns)
+    is_tree = label in _TREE
+    if is_tree and columns[label]:
+        raise Malformed("the stack is not the first column", "Export the report again.", table.header.line)
     events = {
         table.header[column]: column
         for heading, column in columns.items()
@@ -47,7 +50,7 @@ def parse(table: Sheet, detailed: bool) -> Profile:
             )
         if len(row.cells) <= max(events.values()):
             raise Malformed(f"{quoted(row[0])} is cut short", "Export the report again.", row.line)
-        path[depth:] = [_function(row, columns)]
+        path[depth:] = [_function(row, columns, label)]
         # The tree hangs from a row that is no function.
         stack = tuple(path[1:] if depth and path[0].name == "Total" else path)
         for event, column in events.items():
@@ -56,6 +59,6 @@ def parse(table: Sheet, detailed: bool) -> Profile:
     return tally.profile()
 
 
-def _function(row: Row, columns: dict[str, int]) -> Function:
-    module, file = (row[columns[name]] if name in columns else "" for name in ("module", "source file"))
-    return Function(*("" if part == "[Unknown]" else part for part in (module, file, row[0])))
+def _function(row: Row, columns: dict[str, int], label: str) -> Function:
+    parts = (row[columns[name]] if name in columns else "" for name in ("module", "source file", label))
+    return Function(*("" if part == "[Unknown]" else part for part in parts))
