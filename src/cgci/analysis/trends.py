@@ -6,13 +6,12 @@ between two counts that can.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
-from statistics import median
+from statistics import median, median_low
 
 from cgci.config import DEFAULT_LIMITS
-from cgci.model.history import EVENT, Breakdown, Change, Commit, Record, Step, Trend
+from cgci.model.history import EVENT, Breakdown, Change, Commit, Move, Record, Step, Trend
 from cgci.model.result import BenchmarkResult, Verdict
 
 RECENT = 30  # steps in a sparkline, and in the search for drift
@@ -20,6 +19,8 @@ DUST = 0.05  # percent
 _LIMIT = DEFAULT_LIMITS[EVENT].percent
 _LEAST_DRIFT, _FEWEST_RISES = 2 * _LIMIT, 4
 _MARGIN = 4  # times what scatter alone would add up to
+_WIDEST_ECHO = 6  # times the median one: four standard deviations
+_REMEASURED = "its base counts differently now, from a new definition or from noise"
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,6 @@ class Drift:
     percent: float
     rises: int
     since: Commit  # the first of them
-
-
-@dataclass(frozen=True)
-class Move:
-    function: str
-    delta: int
-    is_exact: bool = True  # or else the least it can be: one side is under its record's cutoff
 
 
 def series(line: Sequence[Commit], records: Iterable[Record]) -> dict[tuple[str, str], Trend]:
@@ -58,7 +52,35 @@ def _chain(measured: Mapping[int, list[Step]], places: Mapping[str, int]) -> Tre
             linked, key=lambda s: (bool(s.change), bool(s.entry.base), s.record.recorded), reverse=True
         )
         steps.append(earlier[0])
-    return Trend(steps)
+    return Trend(list(_levelled(steps)))
+
+
+def _levelled(steps: list[Step]) -> Iterator[Step]:
+    """Chained noise would wander. So where a count agrees with the chain to within noise, it is followed."""
+    echoes = [step.echo for step in steps if step.echo]
+    # Noise goes both ways. A definition that keeps growing does not.
+    tolerance = _WIDEST_ECHO * _noise(steps) if echoes and min(echoes) < 0 < max(echoes) else 0
+    level, worth = 1.0, dict[str, float]()  # of one instruction, in each environment
+    for step in steps:
+        level *= growth([step.change]) if worth else 1
+        environment = str(sorted(step.record.environment.items()))
+        counted = step.entry.count * worth.get(environment, math.inf)
+        if abs(counted - level) <= level * tolerance / 100:
+            level = counted
+        level = min(max(level, 1e-30), 1e30)  # forged counts must not overflow
+        worth[environment] = level / step.entry.count
+        is_noise = step.echo is not None and abs(step.echo) <= tolerance
+        yield replace(step, level=level, broken_by="" if is_noise else step.broken_by)
+
+
+def _noise(steps: Sequence[Step]) -> float:
+    """In percent, from commits that were measured twice. A median, since a new definition is not noise."""
+    echoes = [abs(step.echo) for step in steps if step.echo is not None]
+    if len(echoes) < 2:
+        return 0
+    noise, usual = median_low(echoes), median(abs(step.change.percent) for step in steps if step.change)
+    # Noise shows within a comparison too. What does not is the machine, such as a shard's unrecorded CPU.
+    return noise if noise <= _MARGIN * usual else 0
 
 
 def _link(step: Step, earlier: list[Step], places: Mapping[str, int]) -> Step:
@@ -71,11 +93,11 @@ def _link(step: Step, earlier: list[Step], places: Mapping[str, int]) -> Step:
     broken_by = _differences(previous.record.environment, step.record.environment)
     # A base from before the previous step would count that step's change twice.
     if own and base and places.get(base.commit, -1) >= places[previous.commit.id]:
-        gap = abs(Change(previous.entry.count, own.before).percent)
+        gap = Change(previous.entry.count, own.before).percent
         follows = base.commit == previous.commit.id
         echo = gap if follows and not broken_by else None
-        if not broken_by and gap > max(DUST, own.spread):
-            broken_by = "its base counts differently now" if follows else "commits before it have no record"
+        if not broken_by and abs(gap) > max(DUST, own.spread):
+            broken_by = _REMEASURED if follows else "commits before it have no record"
         return replace(step, change=own, broken_by=broken_by, echo=echo)
     for other in earlier:
         alike = entry.definition and entry.definition == other.entry.definition
@@ -101,30 +123,29 @@ def change_in(benchmark: BenchmarkResult) -> Change | None:
     return Change(before, after, benchmark.verdict, benchmark.spread or 0) if before and after else None
 
 
-def levels(changes: Iterable[Change | None]) -> list[float]:
-    """The cost after each change, where it was 1 before the first. An unknown change counts as none."""
-    growth = accumulate(math.log(change.after / change.before) if change else 0 for change in changes)
-    return [math.exp(max(-100, min(100, total))) for total in growth]
+def growth(changes: Iterable[Change | None]) -> float:
+    """The factor that they come to. An unknown change counts as none."""
+    return math.exp(min(100, sum(math.log(change.after / change.before) for change in changes if change)))
 
 
 def drift(trend: Trend, latest: Change | None = None) -> Drift | None:
     """The largest recent rise that is made of changes which each passed. `latest` is not recorded yet."""
     steps = trend.steps[-RECENT:]
-    known = [(step.commit, step.change) for step in steps if step.change]
-    if known and latest:
-        known.append((known[-1][0], latest))
-    changes = [change for _, change in known]
-    scatter = _scatter(changes, [step.echo for step in steps if step.echo is not None])
+    known = [step for step in steps if step.change]
+    changes = [change for change in (*(step.change for step in known), latest) if change]
+    now = steps[-1].level * growth([latest])
+    scatter = max(_noise(steps), _scatter(changes))
     drifts = []
-    for start, (commit, first) in enumerate(known):
+    for start, step in enumerate(known):
+        first = changes[start]
         passed = [change for change in changes[start:] if _passed(change)]
         rises = sum(change.percent > DUST for change in passed)
         if rises < _FEWEST_RISES or not _passed(first) or first.percent <= DUST:
             continue
         # A regression that was reported is no drift, but an improvement pays drift back.
-        percent = 100 * (min(levels(passed)[-1], levels(changes[start:])[-1]) - 1)
+        percent = 100 * (min(growth(passed), now / step.level * growth([first])) - 1)
         if percent >= max(_LEAST_DRIFT, _MARGIN * scatter * math.sqrt(len(passed))):
-            drifts.append(Drift(percent, rises, commit))
+            drifts.append(Drift(percent, rises, step.commit))
     return max(drifts, key=lambda found: found.percent, default=None)
 
 
@@ -132,12 +153,11 @@ def _passed(change: Change) -> bool:
     return change.verdict == Verdict.UNCHANGED if change.verdict else abs(change.percent) <= _LIMIT
 
 
-def _scatter(changes: list[Change], echoes: list[float]) -> float:
-    """In percent, by the largest of three signs. Medians, since one new definition is not noise."""
-    falls = [-change.percent for change in changes if change.percent < 0]
+def _scatter(changes: list[Change]) -> float:
+    """In percent. Noise falls about as often as it rises, and a comparison may have seen it directly."""
+    falls = [-c.percent for c in changes if c.percent < 0 and c.verdict != Verdict.IMPROVEMENT]
     spreads = [change.spread for change in changes if change.spread]
-    common = [sign for sign in (falls, spreads) if 4 * len(sign) >= len(changes)]
-    return max((median(sign) for sign in (echoes, *common) if sign), default=0)
+    return max((median(sign) for sign in (falls, spreads) if 4 * len(sign) > len(changes)), default=0)
 
 
 def moves(after: Breakdown, before: Breakdown | None) -> list[Move]:

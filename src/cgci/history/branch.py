@@ -35,7 +35,7 @@ class Branch:
 
     def commits(self, suite: str | None = None) -> dict[str, list[str]]:
         """Each recorded commit, with the paths of its records."""
-        paths, wanted = defaultdict(list), None if suite is None else _digest(suite)[:6]
+        paths, wanted = defaultdict(list), None if suite is None else digest(suite)[:6]
         for path in self._files:
             match = _PATH.fullmatch(path)
             if not match and path.startswith(f"{_TOTALS}/"):
@@ -49,7 +49,7 @@ class Branch:
         return self._read(Record, [path for commit in commits for path in paths.get(commit.id, [])])
 
     def breakdowns(self, records: Iterable[Record]) -> dict[str, Breakdowns]:
-        """By `key`, for those of the records that are here."""
+        """By `key_of`, for those of the records that are here."""
         paths = {key: f"{_FUNCTIONS}/{key}" for key in map(key_of, records)}
         paths = {key: path for key, path in paths.items() if path in self._files}
         return dict(zip(paths, self._read(Breakdowns, list(paths.values())), strict=True))
@@ -121,9 +121,9 @@ def opened(address: Address, *, like: str) -> Iterator[Branch]:
 def key_of(record: Record) -> str:
     """The same for one commit in the same conditions, whenever it was measured and whatever it counted."""
     definitions = {name: entry.definition for name, entry in record.benchmarks.items()}
-    conditions = _digest([record.base and record.base.commit, record.environment, definitions])
+    conditions = digest([record.base and record.base.commit, record.environment, definitions])
     commit = record.head.commit
-    return f"{commit[:2]}/{commit}-{_digest(record.suite)[:6]}{conditions[:8]}.json"
+    return f"{commit[:2]}/{commit}-{digest(record.suite)[:6]}{conditions[:8]}.json"
 
 
 def files_of(record: Record, breakdowns: Breakdowns) -> dict[str, bytes]:
@@ -140,5 +140,5 @@ def files_of(record: Record, breakdowns: Breakdowns) -> dict[str, bytes]:
     return files
 
 
-def _digest(facts: object) -> str:
+def digest(facts: object) -> str:
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()

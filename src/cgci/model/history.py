@@ -83,6 +83,7 @@ class Step:
     against: Record | None = None  # where `change.before` is from, unless the record measured it itself
     broken_by: str = ""  # why its count cannot be set beside the one before
     echo: float | None = None  # percent between two measurements of its base in one environment
+    level: float = 1  # its cost with the breaks taken out, where the series starts at 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,3 +91,20 @@ class Trend:
     """One benchmark's series, oldest first."""
 
     steps: list[Step]
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    function: str
+    delta: int
+    is_exact: bool = True  # or else the least it can be: one side is under its record's cutoff
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    """What `cgci history show` draws."""
+
+    commits: list[Commit]  # oldest first
+    trends: dict[tuple[str, str], Trend]  # by suite and benchmark
+    moves: dict[tuple[str, str, str], list[Move]]  # by those, and commit
+    elsewhere: int  # recorded commits that are not in this line of history

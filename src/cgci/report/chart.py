@@ -29,9 +29,9 @@ def draw(labels: Sequence[str], series: Sequence[Series]) -> str:
     height = _ABOVE + _PLOT + _BELOW
     size = {"width": str(_WIDTH), "viewBox": f"0 0 {_WIDTH} {height * len(series)}"}
     svg = ElementTree.Element("svg", size, xmlns="http://www.w3.org/2000/svg")
-    _add(svg, "style", _STYLE)
+    add(svg, "style", _STYLE)
     for row, one in enumerate(series):
-        _plot(_add(svg, "g", transform=f"translate(0 {row * height + _ABOVE})"), labels, one)
+        _plot(add(svg, "g", transform=f"translate(0 {row * height + _ABOVE})"), labels, one)
     return ElementTree.tostring(svg, encoding="unicode") + "\n"
 
 
@@ -45,14 +45,14 @@ def _plot(parent: ElementTree.Element, labels: Sequence[str], series: Series) ->
             (high - value) / (high - low) if high > low else 0.5
         )
 
-    _add(parent, "text", code(series.title).text, x=10, y=-18, class_="title")
+    add(parent, "text", code(series.title).text, x=10, y=-18, class_="title")
     for level in sorted({low, high}):
         y = place(0, level)[1]
-        _add(parent, "line", x1=_LEFT, x2=_WIDTH - _RIGHT, y1=y, y2=y)
-        _add(parent, "text", numbers.count(level), x=_LEFT - 10, y=y + 4, class_="axis", text_anchor="end")
+        add(parent, "line", x1=_LEFT, x2=_WIDTH - _RIGHT, y1=y, y2=y)
+        add(parent, "text", numbers.count(level), x=_LEFT - 10, y=y + 4, class_="axis", text_anchor="end")
     for at in range(0, len(labels), -(-len(labels) // _MOST_LABELS)):
         label = code(labels[at], most=16).text
-        _add(parent, "text", label, x=place(at, low)[0], y=_PLOT + 20, class_="axis", text_anchor="middle")
+        add(parent, "text", label, x=place(at, low)[0], y=_PLOT + 20, class_="axis", text_anchor="middle")
 
     line, previous = None, None
     for at, value in enumerate(series.values):
@@ -60,18 +60,18 @@ def _plot(parent: ElementTree.Element, labels: Sequence[str], series: Series) ->
             line = None
             continue
         x, y = place(at, value)
-        line = _add(parent, "polyline", points="") if line is None else line
+        line = add(parent, "polyline", points="") if line is None else line
         line.set("points", f"{line.get('points')} {x:.1f},{y:.1f}")
         step = "" if previous in (None, value) else "more" if value > (previous or 0) else "less"
-        _add(
-            _add(parent, "circle", cx=x, cy=y, r=3.5, class_=step),
+        add(
+            add(parent, "circle", cx=x, cy=y, r=3.5, class_=step),
             "title",
             f"{code(labels[at]).text}: {value:,.12g}",
         )
         previous = value
 
 
-def _add(
+def add(
     parent: ElementTree.Element, tag: str, text: str | None = None, **attributes: float | str
 ) -> ElementTree.Element:
     spelt = {

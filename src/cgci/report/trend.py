@@ -13,26 +13,26 @@ from cgci.report.headline import plural
 _BARS = "▁▂▃▄▅▆▇█"
 _BREAK = "┊"
 _WIDTH = 16
-_LEAST_RANGE = 0.02  # of the full height, or dust would look like a cliff
+LEAST_RANGE = 0.02  # that a chart spans, or dust would look like a cliff
 
 
-def sparkline(changes: Sequence[Change | None]) -> str:
-    """A bar for the cost after each change, and a break before one that is unknown."""
-    changes = changes[-_WIDTH:]
-    levels = trends.levels(changes)
+def sparkline(trend: Trend, *later: Change | None) -> str:
+    """A bar a commit, with a break before one whose change is unknown. `later` are not recorded yet."""
+    points = [(step.level, step.change) for step in trend.steps]
+    for change in later:
+        points.append((points[-1][0] * trends.growth([change]), change))
+    levels = [level for level, _ in points[-_WIDTH:]]
     low = min(levels)
-    height = max(max(levels) - low, low * _LEAST_RANGE)
+    height = max(max(levels) - low, low * LEAST_RANGE)
     return "".join(
         _BREAK * (at > 0 and change is None) + _BARS[round((level - low) / height * (len(_BARS) - 1))]
-        for at, (change, level) in enumerate(zip(changes, levels, strict=True))
+        for at, (level, change) in enumerate(points[-_WIDTH:])
     )
 
 
 def cell(benchmark: BenchmarkResult, trend: Trend | None) -> Line:
     """The last bar is this change."""
-    if not trend or not benchmark.head:
-        return []
-    return [code(sparkline([*(step.change for step in trend.steps), trends.change_in(benchmark)]))]
+    return [code(sparkline(trend, trends.change_in(benchmark)))] if trend and benchmark.head else []
 
 
 def drifting(benchmarks: Sequence[BenchmarkResult], past: Mapping[str, Trend]) -> dict[str, Drift]:
@@ -56,7 +56,7 @@ def warning(name: str, drift: Drift, links: Links) -> Line:
     return [
         Span("📈 Slow drift: "),
         strong(code(name)),
-        Span(f" has gained {numbers.percent(drift.percent, 1)} in instructions over "),
+        Span(f" runs {numbers.percent(drift.percent, 1)} more instructions after "),
         Span(f"{drift.rises} changes that each passed, starting with "),
         code(drift.since.id[:7], commit_url(links, drift.since.id)),
         Span("."),

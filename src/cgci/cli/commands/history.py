@@ -1,0 +1,96 @@
+"""cgci history"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cgci.cli import options, printing
+from cgci.errors import CgciError
+
+_LAST = {"text": 30, "html": 200, "csv": None}
+_remote = click.option("--remote", metavar="NAME", help="The remote with the history.  [default: origin]")
+
+
+@click.group()
+def history() -> None:
+    """Keep and read results, on the branch cgci-history."""
+
+
+@history.command()
+@click.argument("revisions", nargs=-1)
+@click.option("--push", is_flag=True, help="Then add the local branch's records to the remote's.")
+@_remote
+@click.option("--name", "suite", default="", help="Keeps a series apart, as the action's `name` does.")
+@options.measuring
+@options.no_cache
+def record(
+    revisions: tuple[str, ...], push: bool, remote: str | None, suite: str, no_cache: bool, **given: Any
+) -> None:
+    """Measure commits, and record them on the local branch.
+
+    Each of REVISIONS is a commit, or a range A..B of first parents, which as in git leaves A out.
+    The default is HEAD. A commit that does not build or run is left out.
+    """
+    from cgci.cli.progress import watching
+    from cgci.git.repository import Repository
+    from cgci.history import branch, checkout
+    from cgci.pipeline import backfill
+    from cgci.pipeline.request import Request
+    from cgci.report.headline import plural
+
+    request = Request(folder=Path.cwd(), **given)
+    repository = Repository.around(request.folder)
+    target = checkout.remote(repository, remote, to_push=True) if push else None
+    with watching() as watcher:
+        done = backfill.record(request, revisions or ["HEAD"], suite, watcher, reuse=not no_cache)
+    for gap in done.gaps:
+        printing.complain(gap)
+    if not done.measured:
+        raise CgciError("No commit could be measured, so nothing was recorded.", "See the reasons above.")
+    known = f"; {done.measured - done.added:,} already there" * (done.measured > done.added)
+    click.echo(f"Recorded {plural(done.added, 'commit')} on the local branch {branch.NAME}{known}.")
+    if target:
+        click.echo(f"Pushed {plural(backfill.push(repository, target), 'new record')} to {target}.")
+
+
+@history.command()
+@click.argument("revision", required=False)
+@options.formats("text", "csv", "html")
+@click.option(
+    "--last",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many recorded commits.  [default: 30 as text, 200 as HTML, all as CSV]",
+)
+@_remote
+@click.option("--local", is_flag=True, help="Fetch nothing, and show the local branch's records alone.")
+def show(revision: str | None, style: str, last: int | None, remote: str | None, local: bool) -> None:
+    """Show the remote's records and the local ones, as a table, CSV or a static dashboard.
+
+    The series follows first parents up to REVISION. The default is HEAD or the remote's default branch,
+    whichever has more records.
+    """
+    from cgci.git.repository import Repository
+    from cgci.history import checkout, overview
+    from cgci.report import dashboard, terminal, timeline
+    from cgci.report.document import Links
+    from cgci.report.headline import plural
+
+    repository = Repository.around(Path.cwd())
+    source = checkout.remote(repository, remote)
+    found = overview.read(
+        repository, None if local else source, revision, last or _LAST[style], moves=style == "html"
+    )
+    if found.elsewhere:
+        click.echo(
+            f"cgci: left out {plural(found.elsewhere, 'recorded commit')} outside this line of first "
+            "parents. Name a revision to see another line.",
+            err=True,
+        )
+    if style == "text":
+        printing.show(terminal.draw(timeline.blocks(found)) + "\n")
+    elif style == "csv":
+        printing.show(timeline.csv(found), "always")
+    else:
+        printing.show(dashboard.render(found, Links(repository=checkout.website(source) if source else None)))

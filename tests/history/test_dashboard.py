@@ -1,0 +1,45 @@
+"""The dashboard, in a real browser."""
+
+from history.pasts import AMD, INTEL, benchmark, grow, publish, result
+from page.conftest import browser, visit  # noqa: F401
+from playwright.sync_api import expect
+
+from cgci.git.repository import Repository
+from cgci.history import branch, checkout, overview, records
+from cgci.report import dashboard
+from cgci.report.document import Links
+
+MARKUP = "</style><img src=x>&amp;"
+
+
+def test_a_step_leads_to_its_commit_and_the_functions_that_moved(project, tmp_path, visit):  # noqa: F811
+    commits, repository = grow(project, 11, MARKUP), Repository(project.root)
+    publish(project)
+    results = [
+        result(
+            *commits[at - 1 : at + 1],
+            benchmark(950_000 + 5000 * at, 955_000 + 5000 * at, MARKUP, function="a<b>::scan&co"),
+            benchmark(5000, 5000, "steady"),
+            environment=AMD if at > 5 else INTEL,
+        )
+        for at in range(1, 11)
+    ]
+    remote = checkout.remote(repository, None)
+    with branch.opened(remote, like=commits[0]) as history:
+        history.append(records.of_result(one, one.head, "") for one in results)
+    found, file = overview.read(repository, remote, None, None, moves=True), tmp_path / "index.html"
+    file.write_text(dashboard.render(found, Links("https://host.invalid/o/r")), encoding="utf-8")
+
+    tab = visit(file)
+    expect(tab.locator("h2")).to_have_text([MARKUP, "steady"])
+    expect(tab.locator("#b0 .drift")).to_contain_text("after 10 changes")
+    expect(tab.locator("#b1 .drift, img, aside:visible")).to_have_count(0)
+    expect(tab.locator("#b0 line.break")).to_have_count(1)
+
+    tab.locator("#b0 svg a").nth(5).click()
+    panel = tab.locator("aside:visible")
+    expect(panel.locator("h3 a")).to_have_attribute("href", f"https://host.invalid/o/r/commit/{commits[6]}")
+    expect(panel.locator("td")).to_have_text(["a::scan&co", "+5,000"])
+    expect(panel).to_contain_text("Break: cpu: Intel Xeon → AMD EPYC")
+    panel.get_by_text("Close").click()
+    expect(panel).to_have_count(0)
