@@ -79,6 +79,7 @@ def test_valgrind_args_are_passed(project):
     outcome = project.change(program("spin(500000);"), program("spin(600000);"), toml)
     profile = (outcome.out / "profiles/callgrind.out.1-bench.head").read_text()
     assert outcome.verdicts == {"bench": "regression"} and "jcnd=" in profile and "'main" in profile
+    assert outcome["bench"]["causes"][0]["function"] == "main"
 
 
 def test_client_requests(project):

@@ -15,6 +15,8 @@ from cgci.model.profile import Function, Profile
         ("app::run::h0123456789abcdef", "app::run"),
         ("0x0000000000401000'2", names.UNNAMED),
         ("<method 'read' of 'file' objects>", "<method 'read' of 'file' objects>"),
+        ("fib.part.0'2'operator<(A)'main", "fib"),
+        ("call::<for<'a> fn(&'a u8) -> u8>'main", "call::<for<'a> fn(&'a u8) -> u8>"),
         ("main.partition", "main.partition"),
     ],
 )

@@ -11,7 +11,7 @@ _CLONE = (
 )
 _DECORATION = re.compile(
     rf" \[clone [^\]]*\]|(?:{_CLONE})+(?!\w)| \(\.llvm\.\d+\)"
-    r"|@@?[A-Z]+[A-Z_]*_[\d.]+\w*|::h[0-9a-f]{16}\b|'\d+(?='|$)"
+    r"|@@?[A-Z]+[A-Z_]*_[\d.]+\w*|::h[0-9a-f]{16}\b"
 )
 _ADDRESS = re.compile(r"0x[0-9a-fA-F]+|")
 _BUILD_HASH = re.compile(r"-[0-9a-f]{16}(?=\.|$)|(?<=\.so)(\.\d+)+$")
@@ -22,8 +22,8 @@ _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 @cache
 def fold(name: str) -> str:
-    """Without what compilers and profilers add: clone suffixes, symbol versions, hashes, recursion marks."""
-    name = _DECORATION.sub("", name)
+    """Without what compilers and profilers add: clone suffixes, versions, hashes, recursion, callers."""
+    name = _DECORATION.sub("", _without_callers(name) if "'" in name else name)
     return UNNAMED if _ADDRESS.fullmatch(name) else name
 
 
@@ -75,6 +75,16 @@ def shorten(name: str) -> str:
     if rest:
         head = re.sub(r"^.*(?<!operator)[ ][*&]*(?=\S)", "", head.strip())
     return re.sub(r"::(?=::|$)|(?<=std)::__(cxx11|1)(?=::)", "", head + local).strip() or name
+
+
+def _without_callers(name: str) -> str:
+    """Callgrind spells a context `callee'2'caller'its caller`. A name's own apostrophes are in brackets."""
+    for mark in re.finditer(r"(?<=[^\s&<])'(?=\S)", name):
+        own = name[: mark.start()]
+        plain = _OPERATOR.sub("", own).replace("->", "")
+        if all(plain.count(opener) == plain.count(closer) for opener, closer in _CLOSERS.items()):
+            return own
+    return name
 
 
 def _rust_type(inside: str) -> str:

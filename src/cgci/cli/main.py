@@ -1,5 +1,6 @@
 """The `cgci` command, and the one place where an error becomes a message and an exit status."""
 
+import gc
 import io
 import pkgutil
 import signal
@@ -30,6 +31,7 @@ def cgci() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(1_000_000)  # profiles are millions of small objects, with no cycles to look for
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -7,6 +7,7 @@ from cgci.measure.valgrind import Image
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Profile
 
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _REMEDY = "Build into the tree, with no shared build or install folder, and run it by a relative path."
 
 
@@ -20,7 +21,7 @@ def check(workshop: Workshop, side: Side, images: list[Image], profile: Profile)
         for path in outside
         if not runs_its_own
         and (path.stat().st_ctime > workshop.started or path.is_relative_to(workshop.checkout))
-        and not any((folder / "pyvenv.cfg").exists() for folder in path.parents)
+        and not any((folder / mark).exists() for folder in path.parents for mark in _ENVIRONMENT_MARKS)
     ]
     if shared:
         raise CgciError(f"Both sides ran the same file, `{shared[0]}`.", _REMEDY)

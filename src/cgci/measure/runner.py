@@ -21,6 +21,7 @@ from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Profile
 from cgci.process.supervised import Exit, in_shell, supervise
 
+_RERUN = "If it trips over its own leftovers, remove them in `setup`."
 _MANY_THREADS = "--max-threads=10000"  # room for them slows every start, so it is given only where needed
 
 
@@ -97,12 +98,14 @@ class Runner:
                 return run
             try:
                 diagnosis.check_exit(self.benchmark, done, run.images, output)
-            except CgciError:
+            except CgciError as error:
                 if not self._extra_flags and any(diagnosis.TOO_MANY_THREADS in i.log for i in run.images):
                     self._extra_flags.append(_MANY_THREADS)
                 elif job.had_company and not done.timed_out:
                     self._alone = True  # it may have fought another run for a file or a port
                 else:
+                    if conditions.pins.seed:
+                        error.remedy = f"It passed once, then failed under another seed. {_RERUN}"
                     raise
                 continue
             run.profile = await asyncio.to_thread(self._read_profile, run)

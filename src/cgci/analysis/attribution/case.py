@@ -10,6 +10,7 @@ from cgci.analysis.attribution import ledger, pairing, reasons, suspects, traces
 from cgci.analysis.attribution.edits import Edits
 from cgci.analysis.attribution.ledger import OWN_CODE, Ledger
 from cgci.analysis.attribution.traces import Routine, Scope, Trace
+from cgci.model.events import COUNTED, CYCLES
 from cgci.model.profile import Profile, accumulate
 from cgci.model.result import Cause, Part
 from cgci.model.source import Change, Frames
@@ -42,13 +43,17 @@ class Case:
         self, base: Subject, head: Subject, event: str, change: Change | None, *, everything: bool
     ) -> None:
         """`everything` treats libraries as the project's code."""
-        self.subjects, self.event, self.column = (base, head), event, head.profile.events.index(event)
+        self.subjects, self.event = (base, head), event
+        # Only misses and cycles need other events to explain them, and each event carried costs time.
+        at = head.profile.events.index(event)
+        needs_others = event == CYCLES or (event in COUNTED and event != "Ir")
+        columns, self.column = (slice(None), at) if needs_others else (slice(at, at + 1), 0)
         before, after = (subject.profile.totals()[event] for subject in self.subjects)
         self.total_delta, self.dust = after - before, max(1, _DUST * max(before, after))
         self.edits = Edits(change) if change else None
         codebases = (change.base, change.head) if change else (None, None)
         told = (
-            traces.retell(side.profile, side.frames, Scope.of(side.profile, codebase, everything))
+            traces.retell(side.profile, side.frames, Scope.of(side.profile, codebase, everything), columns)
             for side, codebase in zip(self.subjects, codebases, strict=True)
         )
         self.base, self.head = pairing.pair(next(told), next(told), self.edits)
@@ -98,7 +103,7 @@ class Case:
 
     def _reason(self, routine: Routine, cause: Cause, *accounts: Account) -> reasons.Reason:
         base, head = self.subjects
-        charged = [head.profile.summed(account.costs.values()) for account in accounts]
+        charged = [Profile(self.head.events).summed(account.costs.values()) for account in accounts]
         new_allocations = reasons.allocations(head.profile) - reasons.allocations(base.profile)
         reason = reasons.why(cause, self.event, charged[0], charged[1], new_allocations)
         if self.event != "Ir" or cause.delta < 0 or not base.simulated or not head.simulated:

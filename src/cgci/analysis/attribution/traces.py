@@ -99,6 +99,8 @@ class Trace:
             ]
             return place._replace(steps=tuple(kept))
 
+        if all(moved(place) == place for place in self.costs):
+            return self
         trace = Trace(self.events)
         for place, cost in self.costs.items():
             accumulate(trace.costs, moved(place), cost)
@@ -151,8 +153,8 @@ def source_root(profile: Profile) -> str:
     return posixpath.commonpath(list(folders)).rstrip("/") if folders else ""
 
 
-def retell(profile: Profile, frames: Frames, scope: Scope) -> Trace:
-    trace = Trace(profile.events)
+def retell(profile: Profile, frames: Frames, scope: Scope, columns: slice) -> Trace:
+    trace = Trace(profile.events[columns])
     sites = profile.site_costs or {Site(f, f.file, 0, 0): costs for f, costs in profile.self_costs.items()}
     has_file = cache(scope.has_file)
 
@@ -196,10 +198,11 @@ def retell(profile: Profile, frames: Frames, scope: Scope) -> Trace:
         return place_of(site.function, chain)
 
     for site, costs in sites.items():
-        accumulate(trace.costs, locate(site), costs)
+        accumulate(trace.costs, locate(site), costs[columns])
     for call, costs in profile.call_costs.items():
-        accumulate(trace.call_costs, (locate(call.site), call.callee), costs)
-        trace.call_counts[locate(call.site), call.callee] += profile.call_counts[call]
+        edge = locate(call.site), call.callee
+        accumulate(trace.call_costs, edge, costs[columns])
+        trace.call_counts[edge] += profile.call_counts[call]
     return trace
 
 
