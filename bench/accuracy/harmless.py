@@ -45,7 +45,8 @@ class Editor:
         return self._inserted(Template(self.language.unused_data).substitute(size=size), [place])
 
     def larger_frame(self, size: int, function: str) -> str:
-        words = " = ".join(f"spare_{n}" for n in range(size // 8))
+        # Past 256 locals, Python needs an extra instruction to reach each one, which is not harmless.
+        words = " = ".join(f"spare_{n}" for n in range(size // 16))
         addition = Template(self.language.larger_frame).substitute(size=size, locals=words)
         block = self.blocks[self.functions[function]]
         return self.source.replace(block, block.replace("\n", f"\n{addition}\n", 1))
