@@ -36,7 +36,7 @@ def test_a_static_program_that_pinning_cannot_reach_is_not_a_false_alarm(project
 def test_a_cost_that_follows_the_stack_is_not_a_regression(project):
     body = "char here[{}]; spin(500000 + ((long)here % 4096 < 2048) * 50000);"
     outcome = project.change(program(body.format(16)), program(body.format(16 + 2048)))
-    assert abs(outcome.delta()) > 100000 and outcome["bench"]["verdict"] == "noisy"
+    assert outcome["bench"]["verdict"] == "noisy" and outcome["bench"]["spread"] > 5
 
 
 def test_a_static_string_that_moves_to_a_pages_end_is_not_a_regression(project):

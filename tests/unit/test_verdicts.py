@@ -50,3 +50,13 @@ def test_a_change_well_beyond_the_noise_is_found():
 def test_two_draws_that_agree_do_not_settle_a_program_that_takes_chances():
     flips = iter([0, 0.05, 0, 0.05, 0.05, 0, *[0] * 20])
     assert judge(0, lambda: next(flips), chancy=True)[0] == "noisy"
+
+
+def test_one_wild_draw_does_not_hide_a_steady_rise():
+    noise = iter([0, 0, 0, 0.3, *[0] * 20])
+    assert judge(0.025, lambda: next(noise)) == ("regression", 5)
+
+
+def test_a_coin_that_falls_the_same_way_four_times_is_still_a_coin():
+    noise = iter([0, 0.05] * 4 + [0, 0] * 5)
+    assert judge(0, lambda: next(noise), chancy=True)[0] == "noisy"

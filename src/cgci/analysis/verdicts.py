@@ -1,6 +1,6 @@
 """Decide from repeated draws whether a benchmark moved. docs/accuracy.md gives the reasoning."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -14,6 +14,7 @@ _DRAWS_WHEN_CHANCY = 5
 _MARGINS = {2: 20, 3: 6, 4: 3, 5: 2, 6: 1.5, 7: 1.25}
 # Cachegrind and callgrind disagree by a little, and start-up code feels the stack's position.
 _STEADY_SHARE, _STEADY_COUNT = 1e-5, 2000
+_CLIFF = 20
 _WEIGHT = [Verdict.REGRESSION, Verdict.IMPROVEMENT, Verdict.NOISY, Verdict.UNCHANGED]
 
 
@@ -51,7 +52,7 @@ class Finding:
 
 def examine(draws: Sequence[Draw], limits: Mapping[str, Limit], *, chancy: bool) -> list[Finding]:
     """`chancy` says that the program has a source of variation, whatever these draws show."""
-    steady = _spread(draws, "Ir") <= _STEADY_SHARE * draws[0].base["Ir"] + _STEADY_COUNT
+    steady = spread_of(draws, "Ir") <= _STEADY_SHARE * draws[0].base["Ir"] + _STEADY_COUNT
     fewest = 2 if steady and not chancy else _DRAWS_WHEN_CHANCY
     return [
         _examine([draw for draw in draws if event in draw.base], event, limit, fewest)
@@ -79,9 +80,12 @@ def decisive(findings: Sequence[Finding]) -> Finding:
 def _examine(draws: Sequence[Draw], event: str, limit: Limit, fewest: int) -> Finding:
     base = median(draw.base[event] for draw in draws)
     deltas = [draw.judged_delta(event) for draw in draws]
-    change, allowance, spread = median(deltas), limit.allowance(base), _spread(draws, event)
+    change, allowance, spread = median(deltas), limit.allowance(base), spread_of(draws, event)
     count, size = len(draws), abs(change)
-    margin = _MARGINS.get(count, 1) * spread
+    # If neither side ever reaches the other's level, a lone wild draw is no reason to doubt the rest.
+    gap = min(abs(one.head[event] - other.base[event]) for one in draws for other in draws)
+    scatter = spread_of(draws, event, _range_without_a_cliff) if gap > size / 2 else spread
+    margin = _MARGINS.get(count, 1) * scatter
     ever_past = any(abs(draw.delta(event)) > allowance for draw in draws)
     unconfirmed = Verdict.NOISY if ever_past else Verdict.UNCHANGED
 
@@ -93,13 +97,25 @@ def _examine(draws: Sequence[Draw], event: str, limit: Limit, fewest: int) -> Fi
     elif (
         size + margin <= allowance
         or count >= MOST_DRAWS
-        or (count >= _DRAWS_WHEN_CHANCY and size <= spread / 2)
+        or (count >= _DRAWS_WHEN_CHANCY and size <= scatter / 2)
     ):
         verdict = unconfirmed
     return Finding(event, verdict, base, change, allowance, spread if count > 1 else None)
 
 
-def _spread(draws: Sequence[Draw], event: str) -> float:
+def _range(values: Sequence[int]) -> float:
+    return max(values) - min(values)
+
+
+def _range_without_a_cliff(values: Sequence[int]) -> float:
+    """One draw far from others that agree, as when a buffer meets a page's end, is not their noise."""
+    if len(values) < _DRAWS_WHEN_CHANCY:
+        return _range(values)
+    ordered = sorted(values)
+    return min(_range(ordered), _CLIFF * _range(ordered[1:]), _CLIFF * _range(ordered[:-1]))
+
+
+def spread_of(draws: Sequence[Draw], event: str, width: Callable[[Sequence[int]], float] = _range) -> float:
     """How far either side strays from itself. The tools agree on instructions, but not on memory accesses."""
     groups: dict[str, list[Draw]] = {}
     for draw in draws:
@@ -110,4 +126,4 @@ def _spread(draws: Sequence[Draw], event: str) -> float:
         for sides in zip(*((d.base, d.head) for d in group), strict=True)
     ]
     deltas = [draw.delta(event) for draw in draws]
-    return max((max(deltas) - min(deltas)) / 2, *(max(values) - min(values) for values in series))
+    return max(width(deltas) / 2, *map(width, series))

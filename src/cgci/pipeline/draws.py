@@ -181,15 +181,15 @@ class Trial:
         return abs(plain.draw.delta(event)) <= min(finding.allowance, abs(finding.change) / 4)
 
     async def _typical(self, finding: Finding) -> Pair:
-        """The first draw, unless it would misstate a confirmed change."""
+        """The first draw, unless it was an odd one and would mislead."""
         first, event = self.pairs[0], finding.event
 
         def error(pair: Pair) -> float:
             return abs(pair.draw.judged_delta(event) - finding.change)
 
-        if finding.verdict not in MOVED or error(first) < min(
-            abs(finding.change) / 4, abs(finding.change) - finding.allowance
-        ):
+        size = abs(finding.change)
+        tolerance = min(size / 4, size - finding.allowance) if finding.verdict in MOVED else finding.allowance
+        if error(first) <= tolerance:
             return first
         nearest = min((pair for pair in self.pairs if event in pair.head.totals), key=error)
         if nearest.head.conditions.simulate:
@@ -208,8 +208,9 @@ class Trial:
 
     def _varying(self, finding: Finding) -> list[str]:
         # The tools attribute a call through the PLT differently, which would pass for variation.
-        alike = [
-            pair for pair in self.pairs if pair.head.conditions.tool == self.pairs[-1].head.conditions.tool
-        ]
-        sides = [[run.profile for run in side] for side in zip(*alike, strict=True)]
-        return variation.varying_functions(sides, finding.event)
+        event, usual = finding.event, self.pairs[0].head.conditions.tool
+        pairs = [pair for pair in self.pairs if event in pair.head.totals]
+        alike = [pair for pair in pairs if pair.head.conditions.tool == usual]
+        shows_it = 2 * verdicts.spread_of([pair.draw for pair in alike], event) >= (finding.spread or 0)
+        sides = [[run.profile for run in side] for side in zip(*(alike if shows_it else pairs), strict=True)]
+        return variation.varying_functions(sides, event)
