@@ -6,7 +6,7 @@ USER root
 ARG DEBIAN_FRONTEND=noninteractive
 RUN apt-get update -qq \
  && apt-get install -qq --yes --no-install-recommends \
-      binutils ca-certificates ccache cmake g++ gcc git git-lfs libc6-dbg make ninja-build \
+      binutils ca-certificates ccache cmake g++ gcc git git-lfs graphviz libc6-dbg make ninja-build \
       python3 python3-venv tini valgrind >/dev/null \
  && rm -rf /var/lib/apt/lists/*
 

@@ -16,8 +16,10 @@ demo: .venv/installed
 	$(BIN)/cgci demo
 
 system:
-	scripts/apt-install git git-lfs gcc g++ clang make cmake binutils libc6-dbg valgrind
+	scripts/apt-install git git-lfs gcc g++ clang make cmake binutils graphviz libc6-dbg valgrind
 	command -v rustc >/dev/null || scripts/apt-install rustc
+# Ubuntu's chromium is a stub for a snap. There the page's tests use Chrome, if it is installed.
+	! grep -qx ID=debian /etc/os-release || scripts/apt-install chromium
 
 .venv/installed: pyproject.toml requirements/dev.txt
 	scripts/apt-install ca-certificates python3 python3-venv

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cgci.action.container import Engine, Image
@@ -52,6 +53,9 @@ def _on_runner(job: Job) -> int:
     inputs = job.inputs()
     missing = [name for tool, names in _PACKAGES_FOR.items() if not shutil.which(tool) for name in names]
     _install([*missing, *inputs.packages])
+    if not shutil.which("dot"):
+        with suppress(CgciError):  # only one picture in the report needs it
+            _install(["graphviz"])
     env = _environment(*HOST_VARIABLES, *TOOLCHAIN_VARIABLES, *inputs.pass_env)
     return relay([sys.executable, "-I", "-m", "cgci", *_arguments(job, job)], cwd=job.repository, env=env)
 

@@ -17,7 +17,7 @@ from cgci.measure.runner import Run, Runner
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Column
 from cgci.model.result import BenchmarkResult, FunctionCosts, Verdict
-from cgci.model.source import Change
+from cgci.model.source import Change, Frames
 from cgci.pipeline.draws import MOVED, Evidence, Pair, SideError, Trial, first_runs
 from cgci.process import graphviz
 from cgci.report import page
@@ -101,9 +101,13 @@ class Comparison:
             for other in evidence.findings
             if draw.judged_delta(other.event) > other.allowance or other is finding
         ]
-        explanation = causes.Explanation([], [])
+        explanation, frames = causes.Explanation([], []), None
         if evidence.traced and finding.verdict in MOVED:
-            explanation = self._explain(evidence.traced, evidence.reported, finding.event)
+            frames = [
+                symbols.frames_of(run.profile, side.tree)
+                for run, side in zip(evidence.traced, (self.base, self.head), strict=True)
+            ]
+            explanation = self._explain(evidence.traced, frames, evidence.reported, finding.event)
         exhibit = page.Exhibit(
             benchmark.name,
             finding.event,
@@ -112,6 +116,7 @@ class Comparison:
             [run.profile for run in evidence.traced] if evidence.traced else None,
             self.change,
             explanation.causes,
+            frames,
         )
         self.sections.append(page.section(exhibit, graphviz.draw))
         assert finding.verdict
@@ -131,10 +136,10 @@ class Comparison:
             functions=self._functions(base, head, finding.event),
         )
 
-    def _explain(self, traced: Pair, reported: Pair, event: str) -> causes.Explanation:
+    def _explain(self, traced: Pair, frames: list[Frames], reported: Pair, event: str) -> causes.Explanation:
         base, head = (
-            Subject(run.profile, symbols.frames_of(run.profile, side.tree), simulated.profile)
-            for run, simulated, side in zip(traced, reported, (self.base, self.head), strict=True)
+            Subject(run.profile, inlined, simulated.profile)
+            for run, inlined, simulated in zip(traced, frames, reported, strict=True)
         )
         return causes.explain(base, head, event, self.change)
 

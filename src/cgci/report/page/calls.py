@@ -55,6 +55,11 @@ class CallGraph:
         is_whole = all(profile.unlisted is None for profile in profiles)
         return is_whole and (all(p.stacks for p in profiles) or all(p.call_costs for p in profiles))
 
+    def leads_back(self, callees: set[int], callers: set[int]) -> bool:
+        if len(callers) == 1:  # the usual case, which needs no walk
+            return any(self.component[a] == self.component[b] for a in callers for b in callees)
+        return not callers.isdisjoint(graphs.reachable(self.callees, callees))
+
     def _add_up(self, flow: Flow, profile: Profile, numbers: Numbers) -> None:
         outermost = _outermost(numbers)
         flow.inclusive = {function: costs.copy() for function, costs in flow.own.items()}
@@ -151,4 +156,5 @@ def _keep_within_totals(flow: Flow, profile: Profile) -> None:
         # Memory can be given back, and then a part may well exceed the whole.
         if all(costs[column] >= 0 for costs in flow.own.values()):
             for costs in (*flow.inclusive.values(), *flow.costs.values()):
-                costs[column] = min(costs[column], total)
+                if costs[column] > total:
+                    costs[column] = total

@@ -70,10 +70,6 @@ def _with_every_function(profile: Profile) -> Profile:
     """One that only calls others may have no self cost. Below a cut-off, that cost is unknown instead."""
     if profile.unlisted is not None:
         return profile
-    mentioned = [
-        *(function for call in profile.call_costs for function in (call.site.function, call.callee)),
-        *(function for stack in profile.stacks for function in stack),
-    ]
-    return replace(
-        profile, self_costs=dict.fromkeys(mentioned, [0] * len(profile.events)) | profile.self_costs
-    )
+    listed = replace(profile, self_costs=dict(profile.self_costs))
+    listed.list_callers()
+    return listed

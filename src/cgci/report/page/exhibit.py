@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from cgci.model.profile import Column, Profile
 from cgci.model.result import Cause
-from cgci.model.source import Change
+from cgci.model.source import Change, Frames
 
 
 @dataclass(frozen=True)
@@ -18,3 +18,4 @@ class Exhibit:
     traced: list[Profile] | None = None  # calls, stacks and lines, if they come from other runs
     change: Change | None = None  # the only way to source text
     causes: list[Cause] = field(default_factory=list)
+    frames: list[Frames] | None = None  # of the traced runs; with them, a line pays for what it inlines

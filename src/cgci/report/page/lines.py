@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from operator import add
 from typing import Generic, NamedTuple, TypeVar
 
-from cgci.analysis import graphs
 from cgci.model.profile import Profile, Site, accumulate
-from cgci.report.page.calls import CallGraph, Edge
+from cgci.model.source import Frames
+from cgci.report.page.calls import CallGraph
 from cgci.report.page.catalogue import Numbers
 from cgci.report.page.costs import series
 
@@ -20,23 +21,58 @@ class Line(NamedTuple):
     is_cause: bool = False
 
 
+@dataclass(slots=True)
+class _Calls:
+    """Those made from one line, inlined or not."""
+
+    costs: list[int]
+    hosts: set[int] = field(default_factory=set)  # the functions that the line was compiled into
+    callees: set[int] = field(default_factory=set)
+
+
 class LineCosts(Generic[Place]):
     """One side's, by line and by whatever `place` says that a line belongs to."""
 
     def __init__(
-        self, profile: Profile, numbers: Numbers, graph: CallGraph | None, place: Callable[[Site], Place]
+        self,
+        profile: Profile,
+        numbers: Numbers,
+        frames: Frames,
+        graph: CallGraph | None,
+        place: Callable[[int, str], Place],  # given a function and a file
     ) -> None:
         self.own: dict[Place, dict[int, list[int]]] = defaultdict(dict)
-        self._in_calls: dict[tuple[Place, int], list[int]] = {}
-        self._edges: dict[tuple[Place, int], set[Edge]] = defaultdict(set)
+        self._calls: dict[Place, dict[int, _Calls]] = defaultdict(dict)
         self._graph = graph
         self._zeros = [0] * len(profile.events)
+
+        def lines_to(site: Site) -> list[tuple[Place, int]]:
+            """Each line whose call was inlined on the way to an instruction, then its own."""
+            outer = frames.get((site.function.object, site.address), ())[:-1]
+            steps = [*((frame.file, frame.line) for frame in outer), (site.file, site.line)]
+            return [(place(numbers[site.function], file), line) for file, line in steps]
+
         for site, costs in profile.site_costs.items():
-            if site.line:
-                accumulate(self.own[place(site)], site.line, costs)
-        for (site, callee), costs in profile.call_costs.items() if graph else ():
-            accumulate(self._in_calls, (place(site), site.line), costs)
-            self._edges[place(site), site.line].add((numbers[site.function], numbers[callee]))
+            *outer, (at, line) = lines_to(site)
+            if line:
+                accumulate(self.own[at], line, costs)
+            for spot in set(outer) - {(at, line)}:
+                self._charge(*spot, costs, numbers[site.function])
+        real_calls = set(graph.edges if graph else ())
+        for (site, callee), costs in profile.call_costs.items():
+            if (edge := (numbers[site.function], numbers[callee])) in real_calls:
+                for spot in set(lines_to(site)):
+                    self._charge(*spot, costs, *edge)
+
+    def _charge(self, place: Place, line: int, costs: list[int], host: int, *callees: int) -> None:
+        if line:
+            calls = self._calls[place].setdefault(line, _Calls(self._zeros))
+            calls.costs = list(map(add, calls.costs, costs))
+            calls.hosts.add(host)
+            calls.callees.update(callees)
+
+    def lines(self, place: Place) -> set[int]:
+        return {*self.own.get(place, ()), *self._calls.get(place, ())}
 
     def total(self, place: Place) -> list[int]:
         return list(map(sum, zip(self._zeros, *self.own.get(place, {}).values(), strict=True)))
@@ -46,14 +82,10 @@ class LineCosts(Generic[Place]):
 
     def in_calls(self, place: Place, line: int | None) -> list[int] | None:
         """None if the line may be reached again during its own call, and so be counted twice."""
-        if not line or not self._graph or not (edges := self._edges.get((place, line))):
-            return self._zeros
-        callers, callees = map(set, zip(*edges, strict=True))
-        if len(callers) > 1:  # it was inlined into several functions
-            recurs = not callers.isdisjoint(graphs.reachable(self._graph.callees, callees))
-        else:
-            recurs = any(self._graph.component[a] == self._graph.component[b] for a, b in edges)
-        return None if recurs else self._in_calls[place, line]
+        calls = self._calls.get(place, {}).get(line or 0) or _Calls(self._zeros)
+        if self._graph and self._graph.leads_back(calls.callees, calls.hosts):
+            return None
+        return calls.costs
 
 
 @dataclass

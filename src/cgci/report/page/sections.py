@@ -19,6 +19,8 @@ from cgci.report.page.source import Source
 
 DrawGraph = Callable[[str], str | None]  # DOT in, SVG out
 
+_WIDEST_HEADING = 16
+
 
 @dataclass(frozen=True)
 class Section:
@@ -48,7 +50,7 @@ def section(exhibit: Exhibit, draw_graph: DrawGraph) -> Section:
 
     rows = ([row.costs[side] for row in catalogue.listed] for side in range(len(profiles)))
     data = {
-        "sides": [printable(column.name) for column, _, _ in sides],
+        "sides": _headings([printable(column.name) for column, _, _ in sides]),
         "event": event,
         "events": [[name, printable(describe(name)), decimals.get(name, 0)] for name in events],
         "totals": {name: [total[name] for total in totals] for name in events},
@@ -83,12 +85,19 @@ def _trace(
         data["calls"] = graph.data(len(catalogue.rows))
         data["stacks"] = stacks.tree(traced, numbered) if graph.is_sampled else None
         data["diagram"] = dot and {"svg": draw_graph(dot)}
+    data["seesInlining"] = bool(exhibit.frames)
     source = Source(traced, numbered, graph, events.index(event))
     if exhibit.change and len(traced) > 1:
-        data["source"] = source.with_text(exhibit.change, exhibit.roots, exhibit.causes)
+        frames = exhibit.frames or [{}, {}]
+        data["source"] = source.with_text(exhibit.change, exhibit.roots, frames, exhibit.causes)
     elif all(profile.site_costs for profile in traced):
         data["source"] = source.without_text(catalogue)
     return data
+
+
+def _headings(names: list[str]) -> list[str]:
+    """A file's path is too long to head a column of numbers."""
+    return names if max(map(len, names)) <= _WIDEST_HEADING else ["base", "head"] if names[1:] else ["Cost"]
 
 
 def _preferring(event: str, events: list[str]) -> str:

@@ -7,9 +7,9 @@ from functools import partial
 
 from cgci.analysis import names
 from cgci.analysis.attribution.outline import SOURCE_SUFFIXES
-from cgci.model.profile import Profile, Site
+from cgci.model.profile import Profile
 from cgci.model.result import Cause
-from cgci.model.source import Change
+from cgci.model.source import Change, Frames
 from cgci.report.document import printable
 from cgci.report.page.calls import CallGraph
 from cgci.report.page.catalogue import Catalogue, Numbers
@@ -29,11 +29,13 @@ class Source:
     graph: CallGraph | None
     column: int  # of the event that ranks
 
-    def with_text(self, change: Change, roots: Sequence[str], causes: Sequence[Cause]) -> dict[str, object]:
+    def with_text(
+        self, change: Change, roots: Sequence[str], frames: Sequence[Frames], causes: Sequence[Cause]
+    ) -> dict[str, object]:
         """Files are named by the change and its causes, and never by a profile."""
         base, head = sides = [
-            LineCosts(profile, numbers, self.graph, partial(_file, root))
-            for profile, numbers, root in zip(self.profiles, self.numbers, roots, strict=True)
+            LineCosts(profile, numbers, chains, self.graph, partial(_file, root))
+            for profile, numbers, chains, root in zip(self.profiles, self.numbers, frames, roots, strict=True)
         ]
 
         def rank(path: str) -> tuple[int, bool, str]:
@@ -61,7 +63,7 @@ class Source:
     def without_text(self, catalogue: Catalogue) -> dict[str, object]:
         """The dearest lines of the functions that moved most."""
         sides = [
-            LineCosts(profile, numbers, self.graph, partial(_function_and_file, numbers))
+            LineCosts(profile, numbers, {}, self.graph, _function_and_file)
             for profile, numbers in zip(self.profiles, self.numbers, strict=True)
         ]
 
@@ -76,7 +78,7 @@ class Source:
         places = sorted({place for side in sides for place in side.own}, key=rank)
         listings = []
         for place in places[:_MOST_LISTINGS]:
-            ran = sorted({line for side in sides for line in side.own.get(place, ())})
+            ran = sorted({line for side in sides for line in side.lines(place)})
             dearest = sorted(ran, key=partial(weight, place), reverse=True)[:_MOST_BARE_LINES]
             lines = [Line((line,) * len(sides)) for line in sorted(dearest)]
             title = f"{catalogue.short_name(place[0])} · {printable(place[1])}"
@@ -88,10 +90,10 @@ class Source:
         }
 
 
-def _file(root: str, site: Site) -> str:
-    return names.relative(site.file, root)
+def _file(root: str, function: int, file: str) -> str:
+    return names.relative(file, root)
 
 
-def _function_and_file(numbers: Numbers, site: Site) -> tuple[int, str]:
+def _function_and_file(function: int, file: str) -> tuple[int, str]:
     # The sides may have been built in different folders.
-    return numbers[site.function], posixpath.basename(site.file)
+    return function, posixpath.basename(file)

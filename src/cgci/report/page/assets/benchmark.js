@@ -3,7 +3,8 @@
 class Benchmark {
   static async unpack(packed) {
     const text = atob(packed);
-    const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+    const bytes = new Uint8Array(text.length);
+    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
     return new Benchmark(await new Response(stream).json());
   }
@@ -33,10 +34,16 @@ class Benchmark {
     return shown !== event && element("p", { className: "warning" }, text);
   }
 
+  provenance() {
+    const text = "Calls and lines come from a second run, so costs can differ a little from the summary's.";
+    return this.trace.isOtherRun && note(text);
+  }
+
   link(number, isWhole = false) {
     const href = address({ view: "functions", function: number });
     const name = (isWhole ? this.names : this.shortNames)[number];
-    return element("a", { className: "name", href, title: this.names[number] }, name);
+    const breakable = name.split(/(?<=::)/).flatMap((part) => [part, element("wbr")]);
+    return element("a", { className: "name", href, title: this.names[number] }, breakable);
   }
 }
 

@@ -30,6 +30,7 @@ function callsPanel(benchmark, chosenEvent, number) {
     bound && note("Recursion leaves only an upper bound on its inclusive cost."),
     edgeTable(benchmark, event, "Callers", benchmark.edgesInto.get(number), calls.callers),
     edgeTable(benchmark, event, "Callees", benchmark.edgesFrom.get(number), calls.callees),
+    benchmark.provenance(),
   ];
 }
 

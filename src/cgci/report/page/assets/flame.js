@@ -3,6 +3,16 @@
 const NARROWEST = 0.002; // of the graph's width
 const DEEPEST = 80; // rows below the frame that fills it
 const ROW_HEIGHT = 21;
+const LETTER_WIDTH = 7.5;
+
+// Of a frame's colour, from 0 to 1. A change stands out if it is much of the frame, or much of the whole change.
+function strength(costs, totals) {
+  if (costs.length === 1) return 0.2 + 0.6 * Math.sqrt(costs[0] / totals[0] || 0);
+  const moved = Math.abs(movement(costs));
+  const ofFrame = Math.sqrt(moved / Math.max(...costs, 1));
+  const ofChange = moved / Math.max(Math.abs(movement(totals)), totals[0] / 100, 1);
+  return Math.min(1, Math.max(ofFrame, ofChange / 2));
+}
 
 function flameView(benchmark, chosenEvent) {
   if (!benchmark.calls) return noTrace("call graph or stacks");
@@ -30,15 +40,16 @@ function flameView(benchmark, chosenEvent) {
   }
 
   function box(frame, left, width, depth) {
-    const label = width > 0.015 && (frame.isFlattened ? "↻ " : "") + nameOf(frame);
-    const node = element("button", { ariaLabel: nameOf(frame), onclick: () => zoom(frame) }, label);
+    const name = nameOf(frame);
+    const letters = (width * innerWidth) / LETTER_WIDTH;
+    // The end of a qualified name says most.
+    const label = letters > 3 && (frame.isFlattened ? "↻ " : "") + (name.length < letters ? name : name.split("::").at(-1));
+    const node = element("button", { ariaLabel: name, onclick: () => zoom(frame) }, label);
     node.onmouseenter = node.onfocus = () => describe(frame);
-    const moved = movement(frame.costs);
-    const largest = benchmark.isPair ? Math.max(...frame.costs) : root.costs[0];
-    const strength = Math.abs(moved) < 0.5 ? 0 : Math.sqrt(Math.min(1, Math.abs(moved / largest)));
-    node.className = !benchmark.isPair ? "hot" : !strength ? "" : moved > 0 ? "more" : "less";
+    const moved = Math.round(movement(frame.costs));
+    node.className = !benchmark.isPair ? "hot" : !moved ? "" : moved > 0 ? "more" : "less";
     node.classList.toggle("estimate", Boolean(frame.isEstimate));
-    node.style.setProperty("--strength", `${70 * strength}%`);
+    node.style.setProperty("--strength", `${70 * strength(frame.costs, root.costs)}%`);
     Object.assign(node.style, { left: `${100 * left}%`, width: `${100 * width}%`, top: `${depth * ROW_HEIGHT}px` });
     canvas.append(node);
     return node;
@@ -95,5 +106,6 @@ function flameView(benchmark, chosenEvent) {
       : "A call graph has no whole stacks, so below a function with several callers the hatched frames are " +
         "shared out in proportion, and functions that recur through each other (↻) lie side by side."),
     detail,
-    canvas);
+    canvas,
+    benchmark.provenance());
 }

@@ -16,7 +16,7 @@ function functionsView(benchmark, event) {
   const count = element("span", { className: "note", role: "status" });
   const holder = element("div");
   const panel = element("aside");
-  let table, numbers, selected;
+  let table, numbers, selected, topmost;
 
   function build() {
     const isInclusive = canInclude && tableOptions.isInclusive;
@@ -28,8 +28,7 @@ function functionsView(benchmark, event) {
     table.body.onclick = ({ target }) => target.closest("a") || go({ function: target.closest("tr")?.row });
     // Where the sorted column ties, the dearer function comes first.
     numbers = costs.numbers.sort((a, b) => costs.of(b).at(-1) - costs.of(a).at(-1));
-    const caveat = isInclusive && benchmark.trace.isOtherRun && note("Inclusive costs come from a second run.");
-    holder.replaceChildren(table.element, caveat || "");
+    holder.replaceChildren((isInclusive && benchmark.provenance()) || "", table.element);
     filter();
   }
 
@@ -48,7 +47,8 @@ function functionsView(benchmark, event) {
   }
 
   function select(wanted) {
-    selected = benchmark.names[Number(wanted)] === undefined ? (selected ?? table.sorted[0]) : Number(wanted);
+    topmost ??= table.sorted[0];
+    selected = benchmark.names[Number(wanted)] === undefined ? topmost : Number(wanted);
     panel.replaceChildren(...(selected === undefined ? [] : callsPanel(benchmark, event, selected).filter(Boolean)));
     mark();
   }
@@ -66,7 +66,8 @@ function functionsView(benchmark, event) {
     checkbox("Whole names", tableOptions.isWhole, setter("isWhole", filter)),
     count);
   build();
-  return element("div", { className: "split", select }, element("section", { id: "functions" }, tools, holder), panel);
+  const className = benchmark.calls ? "split" : "split wide";
+  return element("div", { className, select }, element("section", { id: "functions" }, tools, holder), panel);
 }
 
 function functionCosts(benchmark, event, isInclusive) {
@@ -93,7 +94,7 @@ function nameColumn(benchmark) {
     cell: (number) =>
       number === TOTAL
         ? element("td", {}, "Total")
-        : element("td", { className: tableOptions.isWhole ? "subject whole" : "subject" },
+        : element("td", { className: "subject" },
             benchmark.link(number, tableOptions.isWhole),
             element("span", { className: "file", title: file(number) }, file(number).split("/").at(-1))),
   };

@@ -29,5 +29,6 @@ function graphView(benchmark, chosenEvent) {
   return element("section", {},
     event.name !== chosenEvent.name && element("p", { className: "warning" }, `This is drawn only for ${event.description}.`),
     note(subject, " Click a box for all its callers and callees."),
-    element("div", { id: "graph" }, svg));
+    element("div", { id: "graph" }, svg),
+    benchmark.provenance());
 }

@@ -8,14 +8,20 @@ function sourceView(benchmark, chosenEvent) {
   }
   const event = benchmark.tracedEvent(chosenEvent);
   const caveat = benchmark.isPair ? " An edit may have moved lines, so the sides are not subtracted." : "";
+  const listings = source.listings.map((listing) => listingTable(benchmark, event, listing, source.hasText));
+  const shortcuts = listings.flatMap((listing) => [...listing.querySelectorAll("mark")]).map((mark) =>
+    element("button", { className: "name", onclick: () => mark.scrollIntoView({ block: "center" }) }, mark.title));
   return element("section", {},
     benchmark.substitution(chosenEvent),
     note(
-      `Each line's ${event.description}: its own, and in the calls that it makes. Inlined code counts at its own lines.`,
+      `Each line's ${event.description}: its own, and in the calls that it makes`,
+      benchmark.trace.seesInlining ? ", inlined or not." : ". Inlined code counts only at its own lines.",
       !source.hasText && ` Profiles hold no source text; cgci compare shows it.${caveat}`,
     ),
-    source.listings.map((listing) => listingTable(benchmark, event, listing, source.hasText)),
-    source.leftOut && note(`And ${amount(source.leftOut)} more ${source.hasText ? "files" : "functions"}.`));
+    shortcuts.length && element("div", { className: "tools" }, "Go to a cause:", shortcuts),
+    listings,
+    source.leftOut && note(`And ${amount(source.leftOut)} more ${source.hasText ? "files" : "functions"}.`),
+    benchmark.provenance());
 }
 
 function listingTable(benchmark, event, listing, hasText) {
@@ -42,7 +48,8 @@ function listingTable(benchmark, event, listing, hasText) {
     }
     previous = numbers.map((number, side) => number ?? previous[side]);
     const className = numbers[0] === null ? "added" : numbers.at(-1) === null ? "removed" : "";
-    const cause = listing.causes.includes(at) && element("mark", {}, "cause");
+    const title = `${listing.title.split("/").at(-1)}:${numbers.at(-1)}`;
+    const cause = listing.causes.includes(at) && element("mark", { title }, "cause");
     body.append(element("tr", { className },
       row(gutters, at).map((number) => figure(String(number ?? ""), "faint line")),
       element("td", { className: "text" }, element("code", {}, text), cause),

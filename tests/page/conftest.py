@@ -1,0 +1,55 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from cgci.process import graphviz
+from cgci.report import page
+
+# Without these, Chromium calls home.
+FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+
+
+# No wider: while Playwright runs, so does its event loop, and other tests start their own.
+@pytest.fixture(scope="module")
+def browser():
+    found = filter(None, map(shutil.which, ["google-chrome", "chromium"]))
+    usable = [path for path in found if Path(path).resolve().name != "snap"]
+    if not usable:
+        pytest.skip("Needs Chrome, or a Chromium that is not a snap, on PATH.")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=usable[0], args=FLAGS)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file. Any error, breach of the page's policy or request for another file fails the test."""
+    tab, complaints = browser.new_page(), []
+    tab.on("pageerror", complaints.append)
+    tab.on("console", complaints.append)
+    tab.on("request", lambda request: request.is_navigation_request() or complaints.append(request))
+
+    def open_file(file, view="summary"):
+        tab.goto(f"{file.as_uri()}#view={view}")
+        return tab
+
+    yield open_file
+    tab.close()
+    assert not complaints
+
+
+@pytest.fixture
+def show(visit, tmp_path):
+    def open_exhibit(exhibit, view="functions", draw=graphviz.draw):
+        file = tmp_path / "report.html"
+        file.write_text(page.render([], [page.section(exhibit, draw)]), encoding="utf-8")
+        tab = visit(file, view)
+        expect(tab.locator("main")).to_be_visible()
+        return tab
+
+    return open_exhibit

@@ -1,0 +1,55 @@
+"""Profiles whose right answers are known, because they are made from whole stacks."""
+
+import base64
+import gzip
+import json
+from itertools import pairwise
+
+from cgci.model.profile import Call, Column, Function, Profile, Site, accumulate
+from cgci.report import page
+
+
+def function(name):
+    return Function("bench", "bench.c", name)
+
+
+def flat(costs, events=("Ir",), **more):
+    rows = {function(name): cost if isinstance(cost, list) else [cost] for name, cost in costs.items()}
+    return Profile(list(events), rows, **more)
+
+
+def sampled(stacks):
+    """From {"main;f": cost}."""
+    profile = Profile(["Ir"])
+    for stack, cost in stacks.items():
+        frames = tuple(map(function, stack.split(";")))
+        accumulate(profile.stacks, frames, [cost])
+        accumulate(profile.self_costs, frames[-1], [cost])
+    return profile
+
+
+def counted(stacks, marks_recursion=True):
+    """What callgrind would make of these stacks. Own code is on line 1, and calls are on line 2."""
+    profile = Profile(["Ir"])
+    for stack, cost in stacks.items():
+        names = stack.split(";")
+        frames = [
+            function(name + "'2" * (marks_recursion and name in names[:at])) for at, name in enumerate(names)
+        ]
+        accumulate(profile.self_costs, frames[-1], [cost])
+        accumulate(profile.site_costs, Site(frames[-1], "bench.c", 1, 0), [cost])
+        for caller, callee in pairwise(frames):
+            call = Call(Site(caller, "bench.c", 2, 0), callee)
+            accumulate(profile.call_costs, call, [cost])
+            profile.call_counts[call] = profile.call_counts.get(call, 0) + 1
+    return profile
+
+
+def exhibit(*profiles, name="bench", event="Ir", **more):
+    columns = [Column(*side) for side in zip(["base", "head"][-len(profiles) :], profiles, strict=True)]
+    return page.Exhibit(name, event, columns, [""] * len(profiles), **more)
+
+
+def data_of(exhibit):
+    packed = page.section(exhibit, lambda dot: dot).packed
+    return json.loads(gzip.decompress(base64.b64decode(packed)))
