@@ -30,8 +30,13 @@ inputs:
     default: "true"
   name:
     description: Keeps the comments and artefacts of several jobs apart.
+  shard:
+    description: Measure only part I of N of the benchmarks, written I/N. The merge action then reports on them all.
+  history:
+    description: Record each push to the default branch, and show trends in the comment.
+    default: "false"
   token:
-    description: Fetches the commits and writes the comment. The build never sees it.
+    description: Fetches the commits, and writes the comment and the history. The build never sees it.
     default: ${{ github.token }}
 
 outputs:
@@ -74,6 +79,8 @@ runs:
         CGCI_PASS_ENV: ${{ inputs.pass-env }}
         CGCI_COMMENT: ${{ inputs.comment }}
         CGCI_NAME: ${{ inputs.name }}
+        CGCI_SHARD: ${{ inputs.shard }}
+        CGCI_HISTORY: ${{ inputs.history }}
         CGCI_TOKEN: ${{ inputs.token }}
 
     - name: Measure

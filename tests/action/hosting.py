@@ -80,7 +80,7 @@ class Runner:
             "GITHUB_WORKSPACE": str(self.workspace),
         }
 
-    def step(self, name: str, **inputs: str) -> Result:
+    def step(self, name: str, /, **inputs: str) -> Result:
         given = {f"CGCI_{key.upper()}": value for key, value in {"token": TOKEN, **inputs}.items()}
         handler = signal.getsignal(signal.SIGTERM)
         try:

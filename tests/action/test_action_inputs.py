@@ -40,6 +40,7 @@ def test_lists_may_be_written_with_spaces_commas_or_lines():
         ("pass_env", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"),
         ("pass_env", "KEY=secret"),
         ("name", "a\nb"),
+        ("shard", "3/2"),
     ],
 )
 def test_a_bad_input_is_named(name, value):
@@ -73,6 +74,19 @@ def test_action_yml_wires_every_input_to_the_fetch_step():
 
 def test_only_fetch_and_publish_get_the_token():
     assert [step["id"] for step in ACTION["runs"]["steps"] if "token" in str(step)] == ["fetch", "publish"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "reader", "with_token"), [("merge", "prepare", "publish"), ("comment", "comment", "comment")]
+)
+def test_a_companion_wires_its_inputs_as_the_action_does(folder, reader, with_token):
+    companion = yaml.safe_load((PROJECT / folder / "action.yml").read_text())
+    steps = {step["id"]: step for step in companion["runs"]["steps"]}
+
+    for name in companion["inputs"].keys() - {"token"}:
+        assert steps[reader]["env"][f"CGCI_{name.upper().replace('-', '_')}"] == f"${{{{ inputs.{name} }}}}"
+        assert companion["inputs"][name].get("default") == ACTION["inputs"][name].get("default")
+    assert [name for name, step in steps.items() if "token" in str(step)] == [with_token]
 
 
 def test_the_manual_lists_every_input_and_output():

@@ -5,7 +5,8 @@ import pytest
 from action.hosting import API, pull_request
 
 from cgci.action.inputs import Inputs
-from cgci.action.job import LARGEST_RESULT, Plan
+from cgci.action.job import Plan
+from cgci.pipeline.output import LARGEST_RESULT
 
 THREAD = f"{API}/repos/o/r/issues/7/comments"
 BASE, HEAD = "a" * 40, "b" * 40

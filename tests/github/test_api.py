@@ -30,7 +30,7 @@ def test_pages_follow_the_link_header(api, server):
     server.get(THINGS, json=[1, 2], headers={"Link": f'<{ROOT}/cursor/a>; rel="next"'})
     server.get(f"{ROOT}/cursor/a", json=[3])
 
-    assert list(api.pages(f"{api.repository}/things", list[int])) == [1, 2, 3]
+    assert list(api.items(f"{api.repository}/things", list[int])) == [1, 2, 3]
     assert {call.request.headers["Authorization"] for call in server.calls} == {"Bearer secret"}
 
 
@@ -45,7 +45,7 @@ def test_the_token_does_not_follow_to_another_host(api, server, reply):
     server.get(THINGS, **reply)
     server.get("https://other.example/", json=[1])
 
-    assert list(api.pages(THINGS, list[int])) == [1]
+    assert list(api.items(THINGS, list[int])) == [1]
     assert "Authorization" not in server.calls[1].request.headers
 
 

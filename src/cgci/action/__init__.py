@@ -1,1 +1,1 @@
-"""The steps of action.yml: fetch, measure, publish."""
+"""The steps of the action, and of its companions in merge/ and comment/."""

@@ -1,4 +1,4 @@
-"""`python -I -m cgci.action fetch|measure|publish FOLDER`: one step of action.yml."""
+"""`python -I -m cgci.action STEP FOLDER`: one step of an action.yml."""
 
 import os
 import signal
@@ -9,17 +9,22 @@ from pathlib import Path
 import click
 
 from cgci.action.fetch import fetch
+from cgci.action.forks import comment
 from cgci.action.inputs import Inputs
 from cgci.action.job import Job
 from cgci.action.measure import measure
 from cgci.action.publish import publish
+from cgci.action.shards import merge, prepare
 from cgci.errors import CgciError
 from cgci.github import runner
 from cgci.github.event import Run
 
+_BEFORE_UPLOAD = ("fetch", "measure", "prepare", "merge")
+_LAST = ("publish", "comment")
+
 
 @click.command()
-@click.argument("step", type=click.Choice(["fetch", "measure", "publish"]))
+@click.argument("step", type=click.Choice([*_BEFORE_UPLOAD, *_LAST]))
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 def main(step: str, folder: Path) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job cleans up
@@ -28,28 +33,41 @@ def main(step: str, folder: Path) -> None:
         with _explained(step):
             passed = _take(step, job)
     except CgciError as error:
-        if step == "publish":
+        if step in _LAST:
             runner.annotate("error", str(error))
         else:
             with runner.commands_paused():
                 print(error)
             job.record_failure(error)  # for the steps that follow to upload and publish
-            runner.set_outputs({"upload": "true"})
+            _release(job)
         raise SystemExit(error.exit_status) from None
     raise SystemExit(0 if passed else 1)
 
 
 def _take(step: str, job: Job) -> bool:
-    if step == "measure":
-        measure(job)
-        runner.set_outputs({"upload": "true"})
-        return True
-    run = Run.from_environment(os.environ)
-    token = os.environ.pop("CGCI_TOKEN", "")
-    if step == "fetch":
-        fetch(job, run, Inputs.from_environment(os.environ), token)
-        return True
-    return publish(job, run, token, os.environ.get("CGCI_ARTEFACT_URL", ""))
+    env = os.environ
+    token = env.pop("CGCI_TOKEN", "")
+    match step:
+        case "fetch":
+            fetch(job, Run.from_environment(env), Inputs.from_environment(env), token)
+        case "measure":
+            measure(job)
+            _release(job)
+        case "prepare":
+            prepare(job, Inputs.from_environment(env))
+        case "merge":
+            merge(job)
+            _release(job)
+        case "publish":
+            return publish(job, Run.from_environment(env), token, env.get("CGCI_ARTEFACT_URL", ""))
+        case "comment":
+            return comment(Run.from_environment(env), Inputs.from_environment(env), token)
+    return True
+
+
+def _release(job: Job) -> None:
+    job.label_output()
+    runner.set_outputs({"upload": "true"})
 
 
 @contextmanager

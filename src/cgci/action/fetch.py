@@ -23,6 +23,8 @@ def fetch(job: Job, run: Run, inputs: Inputs, token: str) -> None:
             f"cgci does not build on `{run.event}`, which would run a stranger's code beside your secrets.",
             "Use `on: pull_request`.",
         )
+    if inputs.shard and inputs.history:
+        runner.annotate("warning", "`history` has no effect on a shard. Set it in the job that merges.")
     config = _find_config(run.workspace, inputs.config)
     server = Server(run.server_url, token)
     stage = Stage.create(

@@ -6,7 +6,9 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from cgci.action import artefacts
 from cgci.errors import UsageError
+from cgci.model.result import Shard
 
 _PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[A-Za-z0-9.+:~-]+)?")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -16,10 +18,19 @@ _WITHHELD = re.compile(
 )
 
 
-class Inputs(BaseModel):
-    """`description` completes the sentence "It must be ...". The token is kept apart: these are saved."""
+class Label(BaseModel):
+    """The inputs that go with the artefact, for the workflow that writes a fork's comment."""
 
     model_config = ConfigDict(frozen=True)
+
+    comment: bool = Field(default=True, description="true or false")
+    name: str = Field(
+        default="", pattern=r"^[^`\p{C}]{1,64}$", description="up to 64 characters, with no backtick"
+    )
+
+
+class Inputs(Label):
+    """`description` completes the sentence "It must be ...". The token is kept apart: these are saved."""
 
     build: str = ""
     run: str = ""
@@ -36,10 +47,13 @@ class Inputs(BaseModel):
     pass_env: tuple[str, ...] = Field(
         default=(), description="names of variables, and none of GitHub's own tokens or command files"
     )
-    comment: bool = Field(default=True, description="true or false")
-    name: str = Field(
-        default="", pattern=r"^[^`\p{C}]{1,64}$", description="up to 64 characters, with no backtick"
-    )
+    shard: Shard | None = Field(default=None, description="I/N, such as 2/4, with I from 1 to N")
+    history: bool = Field(default=False, description="true or false")
+
+    @field_validator("shard", mode="before")
+    @classmethod
+    def _shard_from_text(cls, value: object) -> object:
+        return Shard.parse(value) if isinstance(value, str) else value
 
     @field_validator("threshold", mode="before")
     @classmethod
@@ -80,7 +94,7 @@ class Inputs(BaseModel):
 
     @property
     def artefact(self) -> str:
-        return "cgci-" + re.sub(r'["*/:<>?\\|]', "_", self.name) if self.name else "cgci"
+        return artefacts.for_shard(self.name, self.shard) if self.shard else artefacts.for_job(self.name)
 
 
 def _words(value: str | list[str]) -> list[str]:

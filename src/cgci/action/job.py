@@ -7,12 +7,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from cgci.action.inputs import Inputs
+from cgci.action import artefacts
+from cgci.action.inputs import Inputs, Label
 from cgci.errors import CgciError
 from cgci.model.result import Result
-from cgci.pipeline.output import LOGS, PROFILES, RESULT, write_output
-
-LARGEST_RESULT = 128 * 2**20  # bytes
+from cgci.pipeline.output import LOGS, PROFILES, read_result, write_output
 
 
 class Plan(BaseModel):
@@ -51,6 +50,15 @@ class Job:
         """The artefact. It is a mount of its own, so a build cannot swap it for a link."""
         return self.folder / "output"
 
+    @property
+    def shards(self) -> Path:
+        """The other jobs' artefacts, in a job that merges."""
+        return self.folder / "shards"
+
+    @property
+    def has_plan(self) -> bool:
+        return self._file(Plan).exists()
+
     def save(self, record: Inputs | Plan) -> None:
         self._file(type(record)).write_text(record.model_dump_json(exclude_defaults=True), encoding="utf-8")
 
@@ -63,15 +71,7 @@ class Job:
         return Plan.model_validate_json(self._file(Plan).read_bytes())
 
     def result(self) -> Result:
-        file = self.output / RESULT
-        if file.is_symlink() or not file.is_file():
-            raise CgciError("The measurement left no result.json.", "See the log of the steps before this.")
-        if file.stat().st_size > LARGEST_RESULT:
-            raise CgciError(
-                f"result.json is over {LARGEST_RESULT >> 20} MiB.",
-                "Split the benchmarks over several jobs, each with its own `name`.",
-            )
-        return Result.from_json(file.read_bytes())
+        return read_result(self.output)
 
     def record_failure(self, error: CgciError) -> None:
         """Keep the logs and profiles, and replace every report."""
@@ -80,7 +80,15 @@ class Job:
         for entry in self.output.iterdir():
             if entry.is_dir() and entry.name not in (LOGS, PROFILES):
                 shutil.rmtree(entry)
-        write_output(Result.stopped_by(error), self.output)
+        write_output(Result.stopped_by(error, self.inputs().shard), self.output)
+
+    def label_output(self) -> None:
+        """Call it once the output is disarmed."""
+        file = self.output / artefacts.LABEL
+        if file.is_dir():
+            shutil.rmtree(file)
+        label = self.inputs().model_dump_json(include=set(Label.model_fields), exclude_defaults=True)
+        file.write_text(label, encoding="utf-8")
 
     def disarm_output(self) -> None:
         """Leave only plain, readable files: the upload would follow a link to any of the runner's own."""

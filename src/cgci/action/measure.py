@@ -69,6 +69,7 @@ def _arguments(job: Job, seen_as: Job) -> list[str]:
         "build": inputs.build,
         "run": inputs.run,
         "threshold": inputs.threshold,
+        "shard": inputs.shard,
     }
     return [
         *("compare", plan.base, plan.head),

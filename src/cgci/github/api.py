@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable, Iterator
-from itertools import count
+from contextlib import contextmanager
+from itertools import chain, count
 from typing import TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import requests
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -14,6 +15,7 @@ from cgci.errors import CgciError
 
 ATTEMPTS = 4
 _LONGEST_WAIT = 180  # seconds; an exhausted hourly quota is not worth a runner's time
+_TRY_AGAIN = "Check that the runner can reach the server, and re-run the job."
 
 Reply = TypeVar("Reply")
 
@@ -32,6 +34,10 @@ class NotFound(Denied):
 
 class Unavailable(ApiError):
     """The server failed or did not answer, so a write may or may not have happened."""
+
+
+class TooLarge(ApiError):
+    """A download went past its cap."""
 
 
 class Api:
@@ -56,12 +62,25 @@ class Api:
         """A POST is not repeated after `Unavailable`: only the caller can tell whether it took effect."""
         return _parse(self._send(method, url, body), reply)
 
-    def pages(self, url: str, page: type[list[Reply]]) -> Iterator[Reply]:
-        following: str | None = f"{url}?per_page=100"
+    def items(self, url: str, page: type[list[Reply]], **query: str) -> Iterator[Reply]:
+        return chain.from_iterable(self.pages(url, page, **query))
+
+    def pages(self, url: str, page: type[Reply], **query: str) -> Iterator[Reply]:
+        following: str | None = f"{url}?{urlencode({'per_page': 100, **query})}"
         while following:
             response = self._send("GET", following)
-            yield from _parse(response, page)
+            yield _parse(response, page)
             following = response.links.get("next", {}).get("url")
+
+    def download(self, url: str, most: int) -> bytes:
+        """The API redirects to a storage host. requests drops the token on the way to any other origin."""
+        data = bytearray()
+        with self._send("GET", url, stream=True) as response, _reaching("GET", url):
+            for chunk in response.iter_content(2**16):
+                data += chunk
+                if len(data) > most:
+                    raise TooLarge(f"GET {url} sent over {most >> 20} MiB.", "Make the artefact smaller.")
+        return bytes(data)
 
     def back_off(self, attempt: int) -> None:
         self._sleep(2**attempt)
@@ -71,12 +90,14 @@ class Api:
             request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
-    def _send(self, method: str, url: str, body: BaseModel | None = None) -> requests.Response:
+    def _send(
+        self, method: str, url: str, body: BaseModel | None = None, *, stream: bool = False
+    ) -> requests.Response:
         attempts = count(1)
         while True:
             attempt = next(attempts)
             try:
-                response = self._send_once(method, url, body)
+                response = self._send_once(method, url, body, stream)
             except Unavailable:
                 if method == "POST" or attempt >= ATTEMPTS:
                     raise
@@ -91,15 +112,22 @@ class Api:
                 raise ApiError(_describe(response), f"The rate limit lasts {wait:.0f} s more. Re-run then.")
             self._sleep(wait)
 
-    def _send_once(self, method: str, url: str, body: BaseModel | None) -> requests.Response:
-        remedy = "Check that the runner can reach the server, and re-run the job."
-        try:
-            response = self._session.request(method, url, json=body and body.model_dump(), timeout=30)
-        except requests.RequestException as error:
-            raise Unavailable(f"{method} {url} got no answer ({type(error).__name__}).", remedy) from None
+    def _send_once(self, method: str, url: str, body: BaseModel | None, stream: bool) -> requests.Response:
+        with _reaching(method, url):
+            response = self._session.request(
+                method, url, json=body and body.model_dump(), timeout=30, stream=stream
+            )
         if response.status_code >= 500:
-            raise Unavailable(_describe(response), remedy)
+            raise Unavailable(_describe(response), _TRY_AGAIN)
         return response
+
+
+@contextmanager
+def _reaching(method: str, url: str) -> Iterator[None]:
+    try:
+        yield
+    except requests.RequestException as error:
+        raise Unavailable(f"{method} {url} got no answer ({type(error).__name__}).", _TRY_AGAIN) from None
 
 
 def _rate_limit_wait(response: requests.Response, attempt: int) -> float | None:
@@ -130,7 +158,8 @@ def _refusal(response: requests.Response) -> ApiError:
 
 def _describe(response: requests.Response) -> str:
     said = " ".join(response.text.split())[:200]
-    return f"{response.request.method} {response.url} answered {response.status_code}: {said}"
+    url = response.url.partition("?")[0]  # a storage host's query is a credential
+    return f"{response.request.method} {url} answered {response.status_code}: {said}"
 
 
 def _parse(response: requests.Response, reply: type[Reply]) -> Reply:

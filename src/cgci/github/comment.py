@@ -1,7 +1,9 @@
 """One comment on a pull request, edited in place."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import count
 from typing import Self
 from urllib.parse import quote, unquote
@@ -9,12 +11,7 @@ from urllib.parse import quote, unquote
 from pydantic import BaseModel
 
 from cgci.github.api import ATTEMPTS, Api, Denied, NotFound, Unavailable
-from cgci.github.event import PullRequest
-
-
-class User(BaseModel):
-    login: str
-    type: str = "User"
+from cgci.github.event import PullRequest, User
 
 
 class Draft(BaseModel):
@@ -25,6 +22,7 @@ class Comment(Draft):
     id: int
     html_url: str = ""
     user: User | None = None
+    updated_at: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ class StickyComment:
     def write(self, markdown: str) -> Comment | None:
         """Create or edit the comment. None if the one that is there is newer."""
         draft = Draft(body=f"{self.marker}\n{markdown}")
-        login = self._login()
+        login = _login(self.api)
         attempts = count(1)
         while True:
             try:
@@ -65,16 +63,14 @@ class StickyComment:
                 self.api.back_off(attempt)
 
     def _write_once(self, draft: Draft, login: str | None) -> Comment | None:
-        thread = f"{self.api.repository}/issues/{self.number}/comments"
-        for comment in self.api.pages(thread, list[Comment]):
-            marker = Marker.starting(comment.body)
-            if marker and marker.name == self.marker.name and _is_ours(comment, login):
+        for comment, marker in _marked(self.api, self.number, login):
+            if marker.name == self.marker.name:
                 if self._is_superseded_by(marker):
                     return None
                 return self.api.call(
                     "PATCH", f"{self.api.repository}/issues/comments/{comment.id}", Comment, draft
                 )
-        return self.api.call("POST", thread, Comment, draft)
+        return self.api.call("POST", _thread(self.api, self.number), Comment, draft)
 
     def _is_superseded_by(self, other: Marker) -> bool:
         if other.run > self.marker.run:
@@ -84,12 +80,32 @@ class StickyComment:
         pull = self.api.call("GET", f"{self.api.repository}/pulls/{self.number}", PullRequest)
         return pull.head.sha != self.marker.head
 
-    def _login(self) -> str | None:
-        """None for an app's token, such as the workflow's own, which may not ask who it is."""
-        try:
-            return self.api.call("GET", f"{self.api.url}/user", User).login
-        except Denied:
-            return None
+
+def written_by(api: Api, number: int, run: int, since: datetime) -> set[str]:
+    """The jobs whose comment is from this run. `since` tells a re-run from the attempt before."""
+    return {
+        marker.name
+        for comment, marker in _marked(api, number, _login(api))
+        if marker.run == run and comment.updated_at and comment.updated_at >= since
+    }
+
+
+def _thread(api: Api, number: int) -> str:
+    return f"{api.repository}/issues/{number}/comments"
+
+
+def _marked(api: Api, number: int, login: str | None) -> Iterator[tuple[Comment, Marker]]:
+    for comment in api.items(_thread(api, number), list[Comment]):
+        if (marker := Marker.starting(comment.body)) and _is_ours(comment, login):
+            yield comment, marker
+
+
+def _login(api: Api) -> str | None:
+    """None for an app's token, such as the workflow's own, which may not ask who it is."""
+    try:
+        return api.call("GET", f"{api.url}/user", User).login
+    except Denied:
+        return None
 
 
 def _is_ours(comment: Comment, login: str | None) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -12,14 +13,28 @@ from cgci.errors import UsageError
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 
 
+class User(BaseModel):
+    login: str
+    type: str = "User"
+
+
+class Project(BaseModel):
+    id: int | None = None
+    owner: User | None = None
+    default_branch: str | None = None
+
+
 class Branch(BaseModel):
     ref: str
     sha: Sha
+    repo: Project | None = None  # a fork can be deleted
 
 
 class PullRequest(BaseModel):
     number: int
+    title: str = ""
     body: str | None = None
+    merge_commit_sha: str | None = None
     base: Branch
     head: Branch
 
@@ -30,13 +45,23 @@ class MergeGroup(BaseModel):
     head_ref: str
 
 
-class Project(BaseModel):
-    default_branch: str | None = None
+class WorkflowRun(BaseModel):
+    """The run whose end started this one."""
+
+    id: int
+    event: str
+    display_title: str = ""
+    run_started_at: datetime  # of its latest attempt
+    head_sha: Sha
+    head_branch: str | None = None
+    head_repository: Project | None = None
 
 
 class Payload(BaseModel):
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None
+    workflow_run: WorkflowRun | None = None
+    ref: str | None = None
     before: Sha | None = None
     repository: Project = Project()
 
@@ -73,6 +98,16 @@ class Run(BaseModel):
     @property
     def repository_url(self) -> str:
         return f"{self.server_url.rstrip('/')}/{self.repository}"
+
+    @property
+    def pushes_to_default_branch(self) -> bool:
+        return (
+            self.event == "push"
+            and self.payload.ref == f"refs/heads/{self.payload.repository.default_branch}"
+        )
+
+    def artefact_url(self, run: int, artefact: int) -> str:
+        return f"{self.repository_url}/actions/runs/{run}/artifacts/{artefact}"
 
     @property
     def privileged(self) -> bool:

@@ -1,15 +1,20 @@
 """The outcome of a comparison, as stored in result.json. docs/formats.md describes each field."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, computed_field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, computed_field, model_validator
 
 from cgci.errors import CgciError
 
 Count = Annotated[int, Field(ge=0, lt=2**80)]
 Costs = dict[str, Count]
+Item = TypeVar("Item")
+
+MOST_SHARDS = 256  # a matrix has no more jobs
 
 
 class Verdict(StrEnum):
@@ -33,6 +38,35 @@ class Stored(BaseModel):
 class Revision(Stored):
     commit: str = Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")
     dirty: bool = False
+
+
+class Shard(Stored):
+    index: int
+    count: int
+    suite: list[str] = []  # the benchmarks of all the shards, in order
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if not 1 <= self.index <= self.count <= MOST_SHARDS:
+            raise ValueError("there is no such shard")
+        return self
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+        try:
+            return cls.model_validate(found and {"index": found[1], "count": found[2]})
+        except ValidationError:
+            raise ValueError(
+                f"write I/N, such as 2/4, with I from 1 to N, and N up to {MOST_SHARDS}"
+            ) from None
+
+    def share(self, items: Sequence[Item]) -> list[Item]:
+        """Dealt in turn, because neighbours tend to take equally long."""
+        return list(items[self.index - 1 :: self.count])
+
+    def __str__(self) -> str:
+        return f"{self.index}/{self.count}"
 
 
 @dataclass(slots=True)
@@ -91,6 +125,7 @@ class BenchmarkResult(Stored):
     notes: list[str] = []
     causes: list[Cause] = []
     functions: list[FunctionCosts] = []
+    environment: dict[str, str] = {}  # its shard's, in a merged result
 
 
 class Result(Stored):
@@ -98,6 +133,7 @@ class Result(Stored):
     base: Revision | None = None
     head: Revision | None = None
     environment: dict[str, str] = {}
+    shard: Shard | None = None
     error: str | None = None  # what stopped the whole run
     log: str | None = None
     notes: list[str] = []
@@ -106,16 +142,25 @@ class Result(Stored):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict:
+        if self.is_idle:
+            return Verdict.UNCHANGED
         if self.error is not None or not self.benchmarks:
             return Verdict.FAILED
         return next(verdict for verdict in Verdict if self.having(verdict))
+
+    @property
+    def is_idle(self) -> bool:
+        """A shard for which no benchmark was left."""
+        if self.error is not None or self.benchmarks or not self.shard:
+            return False
+        return 0 < len(self.shard.suite) < self.shard.index
 
     def having(self, *verdicts: Verdict) -> list[BenchmarkResult]:
         return [benchmark for benchmark in self.benchmarks if benchmark.verdict in verdicts]
 
     @classmethod
-    def stopped_by(cls, error: CgciError) -> Self:
-        return cls(error=error.message, log=error.log or None)
+    def stopped_by(cls, error: CgciError, shard: Shard | None = None) -> Self:
+        return cls(error=error.message, log=error.log or None, shard=shard)
 
     def to_json(self) -> str:
         return self.model_dump_json(by_alias=True) + "\n"

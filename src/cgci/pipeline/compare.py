@@ -4,12 +4,11 @@ import asyncio
 
 from cgci.analysis import policy
 from cgci.config import Config
-from cgci.errors import CgciError
 from cgci.git import changes, trees
 from cgci.git.repository import Repository
 from cgci.measure.scheduler import Watcher
 from cgci.measure.workshop import Side
-from cgci.model.result import BenchmarkResult, Result, Revision, Verdict
+from cgci.model.result import BenchmarkResult, Result, Revision, Shard, Verdict
 from cgci.pipeline import output
 from cgci.pipeline.benchmarks import Comparison
 from cgci.pipeline.request import Request
@@ -19,17 +18,8 @@ from cgci.report.page import Section
 
 def compare(request: Request, watcher: Watcher) -> Result:
     """The output folder is written whatever happens. An error that stops the run is then raised again."""
-    output.claim(request.out)
-    result = Result(error="The run was interrupted.")
-    sections: list[Section] = []
-    try:
+    with output.filling(request.out, request.shard) as (result, sections):
         _compare(request, watcher, result, sections)
-        result.error = None
-    except CgciError as error:
-        result.error, result.log = error.message, error.log or None
-        raise
-    finally:
-        output.write_output(result, request.out, sections)
     return result
 
 
@@ -42,6 +32,12 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
     dirty = request.head is None and trees.has_edits(repository)
     result.base, result.head = Revision(commit=base_commit), Revision(commit=head_commit, dirty=dirty)
     base_config = request.config_at(repository, base_commit)
+    shard = request.shard or Shard(index=1, count=1)
+    share = config.model_copy(update={"benchmarks": shard.share(config.benchmarks)})
+    if request.shard:
+        result.shard = shard.model_copy(update={"suite": [benchmark.name for benchmark in config.benchmarks]})
+    if not share.benchmarks:
+        return
 
     with workshop_for(repository, config, request.jobs, watcher, request.out / output.LOGS) as workshop:
         result.environment = workshop.toolchain.describe()
@@ -50,22 +46,24 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
         trees.share_files(config.harness, head, base)
         change = changes.between(base, head, base_commit, config.harness)
         sides = Side("base", base.root), Side("head", head.root)
-        comparison = Comparison(workshop, config, *sides, base_config, change, request.out / output.PROFILES)
+        comparison = Comparison(workshop, share, *sides, base_config, change, request.out / output.PROFILES)
         result.benchmarks = asyncio.run(comparison.results())
         sections += comparison.sections
 
     messages = repository.git("log", "--reverse", "--format=%B", f"{base_commit}..{head_commit}")
-    _apply_policy(result, config, base_config, [messages, request.description])
-
-
-def _apply_policy(result: Result, config: Config, base_config: Config | None, texts: list[str]) -> None:
-    acceptances, result.notes = policy.read_acceptances(texts, config)
+    acceptances, notes = policy.read_acceptances([messages, request.description], config)
     for benchmark in result.benchmarks:
         policy.apply_acceptance(benchmark, acceptances.get(benchmark.name))
-    if base_config:
-        result.notes += policy.loosened_limits(base_config, config)
-        result.benchmarks += [
-            BenchmarkResult(name=benchmark.name, verdict=Verdict.REMOVED)
-            for benchmark in base_config.benchmarks
-            if config.counterpart(benchmark) is None
-        ]
+    if shard.index == 1:  # what is true of the whole suite is said once
+        result.notes = notes
+        if base_config:
+            _note_changed_rules(result, base_config, config)
+
+
+def _note_changed_rules(result: Result, base_config: Config, config: Config) -> None:
+    result.notes += policy.loosened_limits(base_config, config)
+    result.benchmarks += [
+        BenchmarkResult(name=benchmark.name, verdict=Verdict.REMOVED)
+        for benchmark in base_config.benchmarks
+        if config.counterpart(benchmark) is None
+    ]

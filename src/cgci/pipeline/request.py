@@ -8,6 +8,7 @@ from pathlib import Path
 from cgci.config import FILE_NAME, MAX_BYTES, Config
 from cgci.errors import UsageError
 from cgci.git.repository import Repository
+from cgci.model.result import Shard
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,7 @@ class Request:
     threshold: float | None = None
     pass_env: Sequence[str] = ()
     description: str = ""
+    shard: Shard | None = None
 
     def config(self, repository: Repository) -> Config:
         file = self._file(repository)
