@@ -221,3 +221,12 @@ def test_real_profiles_give_inclusive_cost_cycles_and_the_cause(tmp_path):
     assert (cause["function"], cause["reason"].partition(",")[0]) == ("run", "calls `fib` more often (1 → 2)")
     assert "Only profiles were compared" in diff("base.out head.out")
     assert diff("base.out head.out --format html").startswith("<!doctype html>")
+
+
+def test_unmarked_recursion_gives_only_a_bound(tmp_path):
+    calls = [("main", "even", 30), ("even", "odd", 50), ("odd", "even", 40)]
+    body = "".join(
+        f"fn={caller}\n1 15\ncfn={callee}\ncalls=1 1\n1 {cost}\n" for caller, callee, cost in calls
+    )
+    (tmp_path / "cycle").write_text(f"events: Time\n{body}")
+    assert [cells[0] for cells in rows("cycle --inclusive").values()] == ["45", "45", "≤30", "≤30"]

@@ -1,5 +1,6 @@
 """Find what runs from different sources have in common, and explain one against another."""
 
+from cgci.analysis import units
 from cgci.analysis.attribution import causes
 from cgci.analysis.attribution.case import Subject
 from cgci.analysis.table import RunTable
@@ -43,8 +44,7 @@ def explain(table: RunTable, reference: int) -> causes.Explanation:
         return causes.Explanation([], [])
     if not (base.call_costs and head.call_costs):
         base, head = _as_tabled(table, base, reference, -1), _as_tabled(table, head, -1, reference)
-    if base.events != head.events or base.decimals != head.decimals:
-        base, head = _in_shared_terms(base, head, head.events), _in_shared_terms(head, base, head.events)
+    base, head = units.aligned([base, head], units.finest_decimals([base, head]))
     return causes.explain(Subject(base), Subject(head), table.event)
 
 
@@ -69,22 +69,3 @@ def _as_tabled(table: RunTable, profile: Profile, at: int, other: int) -> Profil
         for total, listed in zip(profile.totals().values(), tabled.totals().values(), strict=True)
     ]
     return tabled
-
-
-def _in_shared_terms(profile: Profile, other: Profile, order: list[str]) -> Profile:
-    events = [event for event in order if event in profile.events and event in other.events]
-    decimals = {event: max(side.decimals.get(event, 0) for side in (profile, other)) for event in events}
-    terms = [(profile.events.index(e), 10 ** (decimals[e] - profile.decimals.get(e, 0))) for e in events]
-
-    def converted(costs: list[int]) -> list[int]:
-        return [costs[column] * factor for column, factor in terms]
-
-    return Profile(
-        events,
-        {function: converted(costs) for function, costs in profile.self_costs.items()},
-        {site: converted(costs) for site, costs in profile.site_costs.items()},
-        {call: converted(costs) for call, costs in profile.call_costs.items()},
-        profile.call_counts,
-        unlisted=profile.unlisted and converted(profile.unlisted),
-        decimals=decimals,
-    )

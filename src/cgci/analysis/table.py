@@ -20,6 +20,7 @@ class Entry:
     file: str
     spellings: list[list[Function]]  # in each run; none where it did not run or is unknown
     values: list[Amount | None]  # None is unknown
+    is_bound: bool = False  # recursion leaves only an upper bound on its inclusive cost
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ class RunTable:
                 [amount(profile, self.event, cost) if e.spellings[at] else missing for e, cost in costs]
             )
         rows = zip(self.entries, zip(*values, strict=True), strict=True)
-        return replace(self, entries=[Entry(e.label, e.file, e.spellings, list(row)) for e, row in rows])
+        return replace(
+            self, entries=[Entry(e.label, e.file, e.spellings, list(row), e.is_bound) for e, row in rows]
+        )
 
     def _self_costs(self, profile: Profile, at: int) -> list[int]:
         column = profile.events.index(self.event)

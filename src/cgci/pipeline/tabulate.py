@@ -109,13 +109,10 @@ def _inclusive(table: RunTable) -> RunTable:
 
     def costs_in(profile: Profile, at: int) -> list[int]:
         numbers = {f: number for number, entry in enumerate(table.entries) for f in entry.spellings[at]}
-        inclusive, column = (
-            CallGraph([profile], [numbers]).flows[0].inclusive,
-            profile.events.index(table.event),
-        )
-        return [
-            inclusive[number][column] if number in inclusive else 0 for number in range(len(table.entries))
-        ]
+        flow, column = CallGraph([profile], [numbers]).flows[0], profile.events.index(table.event)
+        for number in flow.at_most:
+            table.entries[number].is_bound = True
+        return [flow.inclusive[n][column] if n in flow.inclusive else 0 for n in range(len(table.entries))]
 
     return table.valued(costs_in)
 

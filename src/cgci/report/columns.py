@@ -109,9 +109,9 @@ def _cell(sheet: Sheet, entry: Entry, at: int, kind: str) -> Line:
     value, reference = entry.values[at], sheet.references[at]
     if kind == "ircount" or reference is None:
         missing = "unknown" if sheet.table.columns[at].profile else "gap"
-        return [Span(missing, tone="faint") if value is None else Span(f"{value:,}")]
+        return [Span(missing, tone="faint") if value is None else Span(f"{'≤' * entry.is_bound}{value:,}")]
     before = entry.values[reference]
-    if before is None or value is None:
+    if before is None or value is None or entry.is_bound:
         return [Span("?" if sheet.table.columns[at].profile else "", tone="faint")]
     if value == before:
         return [Span("0" if kind == "ircountdiff" else "0.000%", tone="faint")]

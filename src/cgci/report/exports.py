@@ -48,7 +48,8 @@ def as_json(sheet: Sheet) -> str:
         "event": table.event,
         "runs": runs,
         "functions": [
-            {"name": entry.label, "file": entry.file, "costs": entry.values} for entry in sheet.entries
+            {"name": entry.label, "file": entry.file, "costs": entry.values, "at_most": entry.is_bound}
+            for entry in sheet.entries
         ],
         "causes": causes,
         "notes": sheet.explanation.notes,

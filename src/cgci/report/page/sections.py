@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from cgci.analysis import units
 from cgci.model.events import describe
 from cgci.model.profile import Profile
 from cgci.report import numbers
@@ -35,14 +36,14 @@ def section(exhibit: Exhibit, draw_graph: DrawGraph) -> Section:
         (c, c.profile, root) for c, root in zip(exhibit.columns, exhibit.roots, strict=True) if c.profile
     ]
     measured, roots = [profile for _, profile, _ in sides], [root for _, _, root in sides]
-    decimals = costs.finest_decimals([*measured, *(exhibit.traced or [])])
-    profiles = costs.aligned(measured, decimals)
+    decimals = units.finest_decimals([*measured, *(exhibit.traced or [])])
+    profiles = units.aligned(measured, decimals)
     events, totals = profiles[0].events, [profile.totals() for profile in profiles]
     event = _preferring(exhibit.event, events)
     catalogue = Catalogue(profiles, roots)
 
     trace = None
-    traced = costs.aligned(exhibit.traced, decimals) if exhibit.traced else profiles
+    traced = units.aligned(exhibit.traced, decimals) if exhibit.traced else profiles
     if traced[0].events and (CallGraph.is_in(traced) or all(profile.site_costs for profile in traced)):
         numbered = catalogue.admit(traced) if exhibit.traced else catalogue.own_numbers()
         trace = _trace(exhibit, traced, numbered, catalogue, decimals, draw_graph)
