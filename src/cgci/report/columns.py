@@ -52,8 +52,8 @@ def blocks(
         remarks.append(f"{left_out:,} more rows are not shown.")
     if len(columns) < len(table.columns):
         remarks.append(f"The first {columns[0]:,} runs are not shown.")
-    if any(entry.values[at] is None and table.columns[at].profile for entry in entries for at in columns):
-        remarks.append("An unknown cost is below its report's cut-off.")
+    if any(c.profile and c.profile.self_costs and c.profile.unlisted is not None for c in table.columns):
+        remarks.append("Below a report's cut-off, a function is unknown, and an inlined part is left out.")
     return [
         *([Heading([code(sheet.title)])] if sheet.title else []),
         grid,
