@@ -28,3 +28,7 @@ class UsageError(CgciError):
 
 class ProfileError(CgciError):
     """A file is not a whole profile."""
+
+
+class IncomparableError(CgciError):
+    """A benchmark runs, but its counts would say nothing about a change."""

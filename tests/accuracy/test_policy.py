@@ -53,3 +53,9 @@ def test_loosening_a_limit_is_pointed_out(project):
     assert outcome.verdicts == {"bench": "unchanged"}
     assert "loosens the limit on instructions from 1% to 20%" in outcome.comment
     assert "estimated cycles from 5% (floor 10,000) to none" in outcome.comment
+
+
+def test_widening_the_harness_is_pointed_out(project):
+    project.commit({"bench.c": BASE, "cgci.toml": config()})
+    project.commit({"bench.c": HEAD, "cgci.toml": config(top='harness = ["*.c"]')})
+    assert "adds `*.c` to `harness`" in project.compare().comment

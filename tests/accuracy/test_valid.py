@@ -42,6 +42,10 @@ CLOCK_DRIVEN = {
         "",
     ),
     "alarm": ("signal(SIGALRM, _exit); alarm(2); for (;;) spin(WORK);", ""),
+    "rdtsc": (
+        "for (long end = __builtin_ia32_rdtsc() + 2e9; __builtin_ia32_rdtsc() < end;) spin(WORK / 50);",
+        "",
+    ),
     "static": ("for (double end = now() + 2; now() < end;) spin(WORK * 9);", "-static"),
 }
 
@@ -87,3 +91,44 @@ def test_reading_the_clock_does_not_hide_a_regression(project, body):
     assert project.change(f"#define WORK 1000\n{source}", f"#define WORK 1100\n{source}").verdicts == {
         "bench": "regression"
     }
+
+
+def test_a_failure_that_a_script_hides_is_not_a_speed_up(project):
+    toml = config(background="./bench & ./bench & wait", missing="./bench ok; true && ./nonesuch && true; :")
+    outcome = project.change(
+        program("spin(500000);"), program("if (argc == 1) return 1; spin(500000);"), toml
+    )
+    assert outcome.verdicts == {"background": "failed", "missing": "failed"}
+
+
+def test_a_worker_that_its_parent_stops_has_not_crashed(project):
+    body = "int worker = fork(); if (!worker) pause(); sleep(1); kill(worker, SIGTERM); wait(NULL); spin(900000);"
+    source = program(body, "#include <signal.h>\n#include <sys/wait.h>")
+    assert project.change(source, source).verdicts == {"bench": "unchanged"}
+
+
+def test_a_cache_left_by_the_first_run_is_not_taken_for_noise(project):
+    body = 'spin(300000); if (access("cache", F_OK)) spin({}), fopen("cache", "w");'
+    outcome = project.change(program(body.format(100000)), program(body.format(300000)))
+    assert outcome["bench"]["verdict"] == "not-compared" and "`setup`" in outcome["bench"]["error"]
+
+
+def test_a_deadline_that_a_real_clock_would_not_reach_does_not_trip(project):
+    body = (
+        "double end = now() + 10; for (int i = 0; i < 20000; i++) {{ spin({}); if (now() > end) return 1; }}"
+    )
+    outcome = project.change(program(body.format(50), NOW), program(body.format(60), NOW))
+    assert outcome.verdicts == {"bench": "regression"}
+
+
+def test_timed_waits_keep_their_length(project):
+    before = f"#include <pthread.h>\n#include <sys/timerfd.h>\n{NOW}\nvoid *nap(void *_) {{ usleep(200000); return _; }}"
+    body = """
+        pthread_t thread; struct timespec limit; clock_gettime(CLOCK_REALTIME, &limit); limit.tv_sec += 60;
+        if (pthread_create(&thread, NULL, nap, NULL) || pthread_timedjoin_np(thread, NULL, &limit)) return 1;
+        int timer = timerfd_create(CLOCK_MONOTONIC, 0); long ticks; double start = now();
+        timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 200000000}, NULL);
+        if (read(timer, &ticks, 8) != 8 || now() - start < .2) return 2;
+        spin(900000);
+    """
+    assert project.change(program(body, before), program(body, before)).verdicts == {"bench": "unchanged"}

@@ -258,3 +258,12 @@ int main() { static Node node, other; for (int i = 0; i < 20000; i++) node.find(
         project, {"bench.cpp": source}, {"i < 20;": "i < 40;"}, "g++ -O2 -g bench.cpp -o bench"
     )
     assert [cause["function"] for cause in outcome["bench"]["causes"]] == ["same"]
+
+
+def test_an_unrelated_edit_is_not_blamed_for_a_change_of_data(project):
+    before = f"{WORK}__attribute__((noipa)) int report(int x) {{\n  return x + 1;\n}}"
+    source = program('int n; fscanf(fopen("size.txt", "r"), "%d", &n); work(n); report(n);', before)
+    outcome, cause = blame(
+        project, {"bench.c": source, "size.txt": "200000"}, {"200000": "400000", "x + 1": "x + 2"}
+    )
+    assert cause["function"] == "work" and "also touches `size.txt`" in outcome.comment

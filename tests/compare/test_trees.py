@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -156,3 +157,28 @@ def test_a_program_that_both_sides_share_is_never_green(project, tmp_path, build
         config(build.format(**places), bench=run.format(**places)),
     )
     assert outcome.status == 1 and "ran the same file" in outcome["bench"]["error"]
+
+
+def test_the_users_own_library_or_module_is_never_measured_for_both(project):
+    library = "void work(void) {}"
+    build = "mkdir build && cc -shared lib.c -o build/libw.so && cc bench.c -Lbuild -lw -o bench"
+    python = {
+        "run": f"{sys.executable} -S -c 'import module'",
+        "env": {"PYTHONPATH": str(project.root / "src")},
+    }
+    toml = config(build, native="./bench", python=python)
+    files = {"lib.c": library, "bench.c": program("work();", "void work(void);"), "src/module.py": ""}
+    project.commit({**files, "cgci.toml": toml, ".gitignore": "build\nbench"})
+    subprocess.run(build, shell=True, cwd=project.root, check=True)
+    outcome = project.compare("HEAD", env={"LD_LIBRARY_PATH": str(project.root / "build")})
+    assert all("ran the same file" in outcome[name]["error"] for name in ("native", "python"))
+
+
+def test_an_edit_that_git_was_told_to_ignore_an_odd_file_name_and_an_odd_tmpdir(project, tmp_path):
+    name = os.fsdecode(b"caf\xe9.c")
+    project.commit({name: program("spin(500000 + time(NULL) % 2);"), "cgci.toml": config()})
+    project.git("update-index", "--assume-unchanged", name)
+    project.write({name: program("spin(600000); return time(NULL) > 1750000000;")})
+    (tmp_path / "my temp").mkdir()
+    outcome = project.compare("HEAD", env={"TMPDIR": str(tmp_path / "my temp")})
+    assert outcome["bench"]["causes"][0]["file"] == "caf\ufffd.c" and outcome["bench"]["causes"][0]["edited"]

@@ -158,3 +158,10 @@ def test_the_demo_works_from_a_wheel(tmp_path, pytestconfig):
     assert demo.returncode == 0, demo.stderr
     verdicts = [benchmark["verdict"] for benchmark in json.loads(demo.stdout)["benchmarks"]]
     assert verdicts == ["regression", "improvement", "unchanged"]
+
+
+def test_a_file_that_head_writes_does_not_make_a_broken_base_new(project):
+    outcome = project.change(
+        program("return 1;"), program('fopen(argv[1], "w");'), None, "--run=./bench out.txt"
+    )
+    assert outcome.verdicts == {"./bench out.txt": "not-compared"}

@@ -42,10 +42,20 @@ def explain(table: RunTable, reference: int) -> causes.Explanation:
     base, head = table.columns[reference].profile, table.columns[-1].profile
     if not base or not head:
         return causes.Explanation([], [])
+    # A report with a cut-off may list only some of a function's spellings and inlined parts.
+    doubt = max(_understated_by(profile, table.event) for profile in (base, head))
     if not (base.call_costs and head.call_costs):
         base, head = _as_tabled(table, base, reference, -1), _as_tabled(table, head, -1, reference)
     base, head = units.aligned([base, head], units.finest_decimals([base, head]))
-    return causes.explain(Subject(base), Subject(head), table.event)
+    found = causes.explain(Subject(base), Subject(head), table.event)
+    return causes.Explanation([cause for cause in found.causes if abs(cause.delta) > doubt], found.notes)
+
+
+def _understated_by(profile: Profile, event: str) -> int:
+    column = profile.events.index(event)
+    if not profile.unlisted or not profile.self_costs:
+        return 0
+    return min(profile.unlisted[column], 5 * min(costs[column] for costs in profile.self_costs.values()))
 
 
 def _as_tabled(table: RunTable, profile: Profile, at: int, other: int) -> Profile:

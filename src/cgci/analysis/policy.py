@@ -48,6 +48,11 @@ def apply_acceptance(benchmark: BenchmarkResult, acceptance: Acceptance | None) 
         benchmark.notes.append(f"This is more than the {acceptance.ceiling:g}% that was accepted.")
 
 
+def widened_harness(before: Config, after: Config) -> Iterator[str]:
+    if added := [f"`{pattern}`" for pattern in after.harness if pattern not in before.harness]:
+        yield f"This change adds {', '.join(added)} to `harness`, so its edits there are not measured."
+
+
 def loosened_limits(before: Config, after: Config) -> Iterator[str]:
     loosened: dict[str, list[str]] = {}
     for benchmark in after.benchmarks:

@@ -8,8 +8,9 @@ from cgci.analysis import names
 from cgci.model.profile import Profile
 
 _STRING_ROUTINE = re.compile(r"_*(str|stp|mem|wmem|wcs|rawmemchr|bcmp|bzero|r?index)[a-z]*(_chk|_l)?")
+_UNPINNED = {"getpid", "gettid", "pthread_create"}
 # Pinned entropy is a source too: an edit that draws one more number changes all that follow.
-_SOURCES_OF_CHANCE = {"cgci_random", "getpid", "gettid", "pthread_create"}
+_SOURCES_OF_CHANCE = {"cgci_random", *_UNPINNED}
 
 
 def cost_by_name(profile: Profile, event: str) -> Counter[str]:
@@ -22,6 +23,11 @@ def cost_by_name(profile: Profile, event: str) -> Counter[str]:
 
 def takes_chances(profile: Profile) -> bool:
     return any(names.fold(function.name) in _SOURCES_OF_CHANCE for function in profile.self_costs)
+
+
+def repeats(profile: Profile) -> bool:
+    """Whether the same seed should give the same count."""
+    return not any(names.fold(function.name) in _UNPINNED for function in profile.self_costs)
 
 
 def in_string_routines(profile: Profile, event: str) -> int:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cgci.git.repository import Repository
-from cgci.model.source import Change, Codebase
+from cgci.model.source import Change, Codebase, legible
 
 
 def between(base: Repository, head: Repository, base_commit: str, shared: list[str]) -> Change:
@@ -22,12 +22,15 @@ def between(base: Repository, head: Repository, base_commit: str, shared: list[s
         inside = [f"{submodule}/{path}" for path in Repository(head.root / submodule).records("ls-files")]
         files.update(inside)
         paths.update(zip(inside, inside, strict=True))
+    paths = {legible(new): legible(old) for new, old in paths.items()}
     return Change(_codebase(base.root, files), _codebase(head.root, files), paths)
 
 
 def _codebase(root: Path, files: set[str]) -> Codebase:
+    spellings = {legible(path): path for path in files}
+
     def read(path: str) -> str:
-        file = root / path
+        file = root / spellings.get(path, path)
         return file.read_text(errors="replace") if file.is_file() else ""
 
-    return Codebase(str(root), frozenset(files), read)
+    return Codebase(str(root), frozenset(spellings), read)

@@ -48,7 +48,7 @@ def check_out(source: Repository, commit: str, folder: Path, *, with_edits: bool
 
 
 def has_edits(repository: Repository) -> bool:
-    return bool(repository.git("status", "--porcelain", "--untracked-files=no") or _new_sources(repository))
+    return bool(_edited(repository) or _new_sources(repository))
 
 
 def share_files(patterns: list[str], giver: Repository, taker: Repository) -> None:
@@ -118,14 +118,25 @@ def _submodule_source(source: Repository, tree: Repository, path: str, commit: s
 
 
 def _copy_edits(source: Repository, folder: Path) -> None:
-    # Unlike `git diff`, this does not refresh the user's index.
-    changes = source.records("status", "--porcelain", "--untracked-files=no", "--no-renames")
-    for path in sorted(change[3:] for change in changes):
+    for path in _edited(source):
         _mirror(source.root, folder, path)
     for path in _new_sources(source):
         _mirror(source.root, folder, path)
         # Keeping its age lets make see that a stale generated file is older than the fresh sources.
         shutil.copystat(source.root / path, folder / path, follow_symlinks=False)
+
+
+def _edited(repository: Repository) -> list[str]:
+    # Unlike `git diff`, this does not refresh the user's index.
+    changes = repository.records("status", "--porcelain", "--untracked-files=no", "--no-renames")
+    edited = [change[3:] for change in changes]
+    # Git does not look at files marked assume-unchanged or skip-worktree.
+    for about, path in (entry.split("\t", 1) for entry in repository.records("ls-files", "-v", "--stage")):
+        mark, mode, blob, _ = about.split()
+        is_hidden = mark in "hSs" and mode.startswith("100") and (repository.root / path).is_file()
+        if is_hidden and repository.git("hash-object", "--", path) != blob:
+            edited.append(path)
+    return sorted(edited)
 
 
 def _new_sources(repository: Repository, *patterns: str) -> list[str]:

@@ -1,20 +1,32 @@
 """Find benchmarks whose amount of work is set by the clock. Their count says nothing about their speed."""
 
 from dataclasses import replace
+from enum import Enum, auto
 
-from cgci.errors import CgciError
-from cgci.measure.pinning import REAL_CLOCK, SECOND_A_READ, Pins
+from cgci.errors import CgciError, IncomparableError
+from cgci.measure.pinning import MILLISECOND_A_READ, REAL_CLOCK, SECOND_A_READ, Pins
 from cgci.measure.runner import Conditions, Run, Runner
 
 # A process that reads the clock less often is not looping on it. If it sizes its work from what it read,
 # the pinned clock gives both sides the same size.
 READ_BUDGET = 12
+MORE_WHEN_FASTER = 1.15
 
+_STARTING_UP = 0.5  # seconds' worth of reads, such as an interpreter makes
 _PURPOSE = "check clock use of"
-_TIMERS = {"cgci_wait_ran_out", "alarm", "ualarm", "setitimer", "timer_settime", "timerfd_settime"}
+_TIMERS = {
+    "cgci_wait_ran_out",
+    "alarm",
+    "ualarm",
+    "setitimer",
+    "timer_settime",
+    "timerfd_settime",
+    "times",
+    "getrusage",
+}
 
 
-class ClockDrivenError(CgciError):
+class ClockDrivenError(IncomparableError):
     def __init__(self) -> None:
         super().__init__(
             "Its amount of work is set by the clock, so its count would not show a change in speed.",
@@ -23,25 +35,37 @@ class ClockDrivenError(CgciError):
         )
 
 
-async def follows_a_clock(runner: Runner) -> bool | None:
-    """Judge a frequent reader of the clock by two native runs. None if they show only that it watches it."""
+class Habit(Enum):
+    """What a program does with the clock."""
+
+    GLANCES = auto()
+    FOLLOWS = auto()  # its work is set by it
+    WATCHES = auto()  # until a time comes, and may or may not work meanwhile
+    IS_RUSHED = auto()  # it reads so often that the pinned clock outruns a real one, and trips its deadlines
+
+
+async def habit_of(runner: Runner) -> Habit:
+    """Judge a frequent reader of the clock by two native runs."""
     real = await runner.run(Conditions(_PURPOSE, None, pins=Pins(clock_step=REAL_CLOCK)))
     if real.exit.status != runner.benchmark.exit_code:
-        return False  # the counted run will report it
+        return Habit.GLANCES  # the counted run will report it
     # A harness that grows its batch until one takes long enough never ends under the pinned clock.
     pinned = await runner.run(Conditions(_PURPOSE, None, timeout=3 * real.exit.seconds + 1))
     if pinned.exit.timed_out:
-        return True
-    if pinned.clock.reads != real.clock.reads:
-        return None
+        return Habit.FOLLOWS
+    # Had a time limit ended the pinned run, and the real one too, the real one would have lasted as long.
+    if pinned.observed.clock_reads * MILLISECOND_A_READ / 1e9 > 2 * real.exit.seconds + _STARTING_UP:
+        return Habit.IS_RUSHED
+    if pinned.observed.clock_reads != real.observed.clock_reads:
+        return Habit.WATCHES
     less, more = sorted([real.exit.cpu_seconds, pinned.exit.cpu_seconds])
-    return more > 3 * less + 0.1
+    return Habit.FOLLOWS if more > 3 * less + 0.1 else Habit.GLANCES
 
 
 async def works_while_watching(runner: Runner, run: Run) -> bool:
     """A program that merely waits for the clock does about the same work when the clock is hurried."""
     hurried = replace(run.conditions, purpose=_PURPOSE, simulate=False, pins=Pins(clock_step=SECOND_A_READ))
-    return await _differs(runner, run, hurried, 0.02)
+    return await _work_done(runner, run, hurried) < 0.98
 
 
 def meets_real_time(run: Run) -> bool:
@@ -52,12 +76,14 @@ def meets_real_time(run: Run) -> bool:
 
 async def works_until_real_time(runner: Runner, run: Run) -> bool:
     """Without simulation valgrind is two or three times as fast, and such a program gets more done."""
-    return await _differs(runner, run, replace(run.conditions, purpose=_PURPOSE, simulate=False), 0.15)
+    faster = replace(run.conditions, purpose=_PURPOSE, simulate=False)
+    return await _work_done(runner, run, faster) > MORE_WHEN_FASTER
 
 
-async def _differs(runner: Runner, run: Run, conditions: Conditions, share: float) -> bool:
+async def _work_done(runner: Runner, run: Run, conditions: Conditions) -> float:
+    """As a multiple of the run's."""
     try:
         other = await runner.run(conditions)
     except CgciError:
-        return False  # a deadline that guards against a hang may well trip
-    return not other.abandoned and abs(other.totals["Ir"] - run.totals["Ir"]) > share * run.totals["Ir"]
+        return 1  # a deadline that guards against a hang may well trip
+    return 1 if other.abandoned else other.totals["Ir"] / run.totals["Ir"]

@@ -61,7 +61,13 @@ _KNOWN_FAILURES = [
         "Commit scripts as executable.",
     ),
 ]
+_UNKNOWN_COMMAND = re.compile(r"(?m)^/bin/bash: .*(No such file or directory|command not found)")
 _FATAL_SIGNAL = re.compile(r"Process terminating with default action of signal (\d+ \(\w+\))")
+
+
+def was_stopped(image: Image) -> bool:
+    """A worker that its parent ends, or a writer whose reader has had enough, has not crashed."""
+    return bool(re.search(r"default action of signal \d+ \(SIG(TERM|PIPE)\)", image.log))
 
 
 def check_exit(benchmark: Benchmark, done: Exit, images: list[Image], output: str) -> None:
@@ -72,12 +78,7 @@ def check_exit(benchmark: Benchmark, done: Exit, images: list[Image], output: st
             "Processes left in the background must end too.",
             output,
         )
-    # A writer whose reader has had enough is not a fault, unless the shell says so.
-    killed = [
-        (image, match)
-        for image in images
-        if (match := _FATAL_SIGNAL.search(image.log)) and "SIGPIPE" not in match[1]
-    ]
+    killed = [(i, match) for i in images if (match := _FATAL_SIGNAL.search(i.log)) and not was_stopped(i)]
     if killed:
         image, match = killed[0]
         problem = f"`{image.command}` was killed by signal {match[1]}."
@@ -89,6 +90,8 @@ def check_exit(benchmark: Benchmark, done: Exit, images: list[Image], output: st
             f", not {benchmark.exit_code}." if benchmark.exit_code else "."
         )
         remedy = "Fix the benchmark, or set `exit-code` if that status is expected."
+    elif _UNKNOWN_COMMAND.search(output):  # the shell passes over it in a condition or the background
+        problem, remedy = f"Part of `{benchmark.run}` did not run.", ""
     else:
         return
     evidence = "\n".join([output, *(image.log for image in images)])

@@ -3,28 +3,37 @@
 from pathlib import Path
 
 from cgci.errors import CgciError
+from cgci.measure.pinning import Observed
 from cgci.measure.valgrind import Image
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Profile
 
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-_REMEDY = "Build into the tree, with no shared build or install folder, and run it by a relative path."
+_REMEDY = (
+    "Build into the tree, with no shared build or install folder, and run it by a relative path. "
+    "Keep your own build off PATH and LD_LIBRARY_PATH."
+)
 
 
-def check(workshop: Workshop, side: Side, images: list[Image], profile: Profile) -> None:
+def check(workshop: Workshop, side: Side, images: list[Image], profile: Profile, observed: Observed) -> None:
+    if observed.borrowed_module:
+        raise CgciError(
+            f"Both sides ran the same file, `{observed.borrowed_module}`.",
+            'It is probably installed as editable. Put the tree first, as with `env = {PYTHONPATH = "src"}`.',
+        )
     loaded = {Path(path) for image in images for path in image.objects}
-    outside = [path for path in sorted(loaded) if not path.is_relative_to(workshop.scratch) and path.exists()]
     runs_its_own = any(path.is_relative_to(side.tree) for path in loaded)
-    # An interpreter or a system tool may be shared. A file just built, or the user's own build, may not.
-    shared = [
-        path
-        for path in outside
-        if not runs_its_own
-        and (path.stat().st_ctime > workshop.started or path.is_relative_to(workshop.checkout))
-        and not any((folder / mark).exists() for folder in path.parents for mark in _ENVIRONMENT_MARKS)
-    ]
-    if shared:
-        raise CgciError(f"Both sides ran the same file, `{shared[0]}`.", _REMEDY)
+    for path in sorted(loaded):
+        if path.is_relative_to(workshop.scratch) or not path.exists():
+            continue
+        # A tool or a fetched dependency may be shared. The user's build, or the only thing built, may not.
+        is_built = path.is_relative_to(workshop.checkout) or (
+            not runs_its_own and path.stat().st_ctime > workshop.started
+        )
+        if is_built and not any(
+            (folder / mark).exists() for folder in path.parents for mark in _ENVIRONMENT_MARKS
+        ):
+            raise CgciError(f"Both sides ran the same file, `{path}`.", _REMEDY)
     siblings = tuple(
         f"{tree}/" for tree in workshop.scratch.iterdir() if tree != side.tree and (tree / ".git").exists()
     )

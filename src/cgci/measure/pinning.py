@@ -6,9 +6,10 @@ from pathlib import Path
 
 REAL_CLOCK = 0
 MILLISECOND_A_READ = 1_000_003  # not round, so that the low digits move too
+MOMENT_A_READ = 23  # about what a real read takes
 SECOND_A_READ = 1000 * MILLISECOND_A_READ
 
-_SETTINGS = struct.Struct("6q")
+_SETTINGS = struct.Struct("7q1024s1024s")
 
 
 @dataclass(frozen=True)
@@ -17,9 +18,10 @@ class Pins:
     clock_step: int = MILLISECOND_A_READ
     read_budget: int = 0  # none
 
-    def write(self, file: Path) -> None:
+    def write(self, file: Path, checkout: Path) -> None:
         heap_shift = 24 + self._shift(16)
-        file.write_bytes(_SETTINGS.pack(self.seed, self.clock_step, self.read_budget, heap_shift, 0, 0))
+        settings = self.seed, self.clock_step, self.read_budget, heap_shift
+        file.write_bytes(_SETTINGS.pack(*settings, 0, 0, 0, (bytes(checkout) + b"/")[:1023], b""))
 
     @property
     def stack_padding(self) -> str:
@@ -33,11 +35,15 @@ class Pins:
 
 
 @dataclass(frozen=True)
-class ClockUse:
-    reads: int
+class Observed:
+    """What the preload saw, over all of a run's processes."""
+
+    clock_reads: int
     over_budget: bool
+    failed_exits: int
+    borrowed_module: str
 
 
-def clock_use(file: Path) -> ClockUse:
-    *_, reads, over_budget = _SETTINGS.unpack(file.read_bytes())
-    return ClockUse(reads, bool(over_budget))
+def observed(file: Path) -> Observed:
+    *_, reads, over_budget, failed_exits, _, borrowed = _SETTINGS.unpack(file.read_bytes())
+    return Observed(reads, bool(over_budget), failed_exits, borrowed.rstrip(b"\0").decode(errors="replace"))

@@ -14,7 +14,7 @@ from cgci.errors import CgciError
 from cgci.formats import callgrind
 from cgci.measure import diagnosis, isolation, valgrind
 from cgci.measure.logs import tail
-from cgci.measure.pinning import ClockUse, Pins, clock_use
+from cgci.measure.pinning import Observed, Pins, observed
 from cgci.measure.scheduler import Job
 from cgci.measure.valgrind import Image, Tool
 from cgci.measure.workshop import Side, Workshop
@@ -41,7 +41,7 @@ class Conditions:
 class Run:
     conditions: Conditions
     exit: Exit
-    clock: ClockUse
+    observed: Observed
     stdout_digest: str
     images: list[Image]
     needs_callgrind: bool
@@ -54,13 +54,18 @@ class Run:
     @property
     def abandoned(self) -> bool:
         """It must be run again another way, and has no counts."""
-        return self.needs_callgrind or self.clock.over_budget
+        return self.needs_callgrind or self.observed.over_budget
 
     @property
     def pinned(self) -> bool:
         """Static programs load no preload."""
         launched = [image for image in self.images if not image.forked]
         return all(any(path.endswith("/cgci-pin.so") for path in image.objects) for image in launched)
+
+    @property
+    def casualties(self) -> int:
+        """Processes that failed or were stopped, although the benchmark as a whole passed."""
+        return self.observed.failed_exits + sum(map(diagnosis.was_stopped, self.images))
 
     def save_profile(self, file: Path) -> None:
         """The format allows many parts in a file, and readers add them up."""
@@ -122,7 +127,7 @@ class Runner:
             )
         (folder / "home").mkdir()
         env = workshop.toolchain.benchmark_environment(folder / "home") | benchmark.env
-        conditions.pins.write(folder / "pins")
+        conditions.pins.write(folder / "pins", workshop.checkout)
         pinning = {"CGCI_PIN": str(folder / "pins"), "CGCI_PADDING": conditions.pins.stack_padding}
         libraries = ["pin"] * benchmark.pin + ["plain_strings"] * conditions.plain_strings
         preload = ":".join(str(workshop.preload(name)) for name in libraries)
@@ -187,7 +192,7 @@ class Runner:
             if done.status:
                 print(*(tail(image.log_file) for image in images[:5]), sep="\n", file=log)
         needs_callgrind = conditions.tool is Tool.CACHEGRIND and valgrind.needs_callgrind(folder, images)
-        run = Run(conditions, done, clock_use(folder / "pins"), self._digest(folder), images, needs_callgrind)
+        run = Run(conditions, done, observed(folder / "pins"), self._digest(folder), images, needs_callgrind)
         (folder / "stdout").unlink()
         shutil.rmtree(folder / "home", ignore_errors=True)
         return run, output
@@ -217,6 +222,6 @@ class Runner:
                 f"`{self.benchmark.run}` left an empty profile.",
                 "Run a program, not just shell built-ins. Check that `valgrind-args` leaves collection on.",
             )
-        isolation.check(self.workshop, self.side, run.images, profile)
+        isolation.check(self.workshop, self.side, run.images, profile, run.observed)
         profile.estimate_cycles()
         return profile

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cgci.errors import CgciError
 from cgci.model.profile import Profile
-from cgci.model.source import Frame, Frames
+from cgci.model.source import Frame, Frames, legible
 from cgci.process.commands import capture
 
 _ANSWER = re.compile(r"^0x([0-9a-f]+)\n((?:(?!0x[0-9a-f]+\n).*\n.*\n)+)", re.MULTILINE)
@@ -31,7 +31,7 @@ def frames_of(profile: Profile, tree: Path) -> Frames:
             )
         except CgciError:
             continue  # the run may have deleted it; the profile's own lines still give an answer
-        for address, chain in _ANSWER.findall(answers):
+        for address, chain in _ANSWER.findall(legible(answers)):
             innermost_first = [_frame(*parts) for parts in _FRAME.findall(chain)]
             if any(frame.file for frame in innermost_first):
                 frames[binary, int(address, 16)] = tuple(reversed(innermost_first))

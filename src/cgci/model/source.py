@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
+def legible(text: str) -> str:
+    """Bytes of a path that are not UTF-8, spelt as a profile's reader spells them."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 class Frame(NamedTuple):
     function: str
     file: str

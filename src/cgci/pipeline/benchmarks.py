@@ -10,15 +10,15 @@ from cgci.analysis import identity
 from cgci.analysis.attribution import causes
 from cgci.analysis.attribution.case import Subject
 from cgci.config import Benchmark, Config
-from cgci.errors import CgciError
+from cgci.errors import CgciError, IncomparableError
 from cgci.measure import symbols
-from cgci.measure.clocks import ClockDrivenError
 from cgci.measure.runner import Run, Runner
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Column
 from cgci.model.result import BenchmarkResult, FunctionCosts, Verdict
 from cgci.model.source import Change, Frames
-from cgci.pipeline.draws import MOVED, Evidence, Pair, SideError, Trial, first_runs
+from cgci.pipeline.draws import SideError, first_runs
+from cgci.pipeline.trial import MOVED, Evidence, Pair, Trial
 from cgci.process import graphviz
 from cgci.report import page
 
@@ -41,7 +41,9 @@ class Comparison:
         base_failure, *_ = await asyncio.gather(
             self._build_base(), self.workshop.build(self.head, self.config), self.workshop.compile_preloads()
         )
-        return await asyncio.gather(*(self._result(b, base_failure) for b in self.config.benchmarks))
+        # Asked now, since a run may write a file that the command names.
+        work = [self._result(b, base_failure, self._names_a_new_file(b)) for b in self.config.benchmarks]
+        return await asyncio.gather(*work)
 
     async def _build_base(self) -> CgciError | None:
         try:
@@ -50,7 +52,9 @@ class Comparison:
             return error
         return None
 
-    async def _result(self, benchmark: Benchmark, failure: CgciError | None) -> BenchmarkResult:
+    async def _result(
+        self, benchmark: Benchmark, failure: CgciError | None, has_new_file: bool
+    ) -> BenchmarkResult:
         """`failure` is why base cannot run it, if that is known already."""
         stem = self.config.file_stem(benchmark)
         base, head = (Runner(self.workshop, benchmark, stem, side) for side in (self.base, self.head))
@@ -64,7 +68,7 @@ class Comparison:
                 except SideError as error:
                     if error.side == self.head.name:
                         raise
-                    is_new = is_new or self._names_a_new_file(benchmark)
+                    is_new = is_new or has_new_file
                     failure = CgciError(
                         f"On base, {error.cause.problem}", error.cause.remedy, error.cause.log
                     )
@@ -72,7 +76,7 @@ class Comparison:
             return self._head_only(benchmark, stem, run, None if is_new else failure)
         except SideError as error:
             return _without_counts(benchmark, Verdict.FAILED, error.cause)
-        except ClockDrivenError as error:
+        except IncomparableError as error:
             return _without_counts(benchmark, Verdict.NOT_COMPARED, error)
 
     def _is_undeclared(self, benchmark: Benchmark) -> bool:

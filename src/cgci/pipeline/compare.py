@@ -26,12 +26,12 @@ def compare(request: Request, watcher: Watcher) -> Result:
 def _compare(request: Request, watcher: Watcher, result: Result, sections: list[Section]) -> None:
     """Fills in `result` and `sections` as it goes, so that a failure still says what was being compared."""
     repository = Repository.around(request.folder)
-    config = request.config(repository)
+    config = request.config(repository).only(request.benchmark)
     head_commit = repository.resolve(request.head or "HEAD")
     base_commit = repository.resolve(request.base) if request.base else repository.fork_point(head_commit)
     dirty = request.head is None and trees.has_edits(repository)
     result.base, result.head = Revision(commit=base_commit), Revision(commit=head_commit, dirty=dirty)
-    base_config = request.config_at(repository, base_commit)
+    base_config = None if request.is_retrospective else request.config_at(repository, base_commit)
     shard = request.shard or Shard(index=1, count=1)
     share = config.model_copy(update={"benchmarks": shard.share(config.benchmarks)})
     if request.shard:
@@ -43,6 +43,8 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
         result.environment = workshop.toolchain.describe()
         base = trees.check_out(repository, base_commit, workshop.scratch / "base")
         head = trees.check_out(repository, head_commit, workshop.scratch / "head", with_edits=dirty)
+        if request.is_retrospective:
+            trees.share_files(config.harness, repository, head)
         trees.share_files(config.harness, head, base)
         change = changes.between(base, head, base_commit, config.harness)
         sides = Side("base", base.root), Side("head", head.root)
@@ -61,7 +63,10 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
 
 
 def _note_changed_rules(result: Result, base_config: Config, config: Config) -> None:
-    result.notes += policy.loosened_limits(base_config, config)
+    result.notes += [
+        *policy.loosened_limits(base_config, config),
+        *policy.widened_harness(base_config, config),
+    ]
     result.benchmarks += [
         BenchmarkResult(name=benchmark.name, verdict=Verdict.REMOVED)
         for benchmark in base_config.benchmarks

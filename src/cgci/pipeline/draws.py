@@ -1,22 +1,18 @@
-"""Measure one benchmark on both sides, as often as its verdict needs."""
+"""Count a benchmark once on each side, under the conditions that it turns out to need."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from dataclasses import replace
+from typing import TypeVar
 
-from cgci.analysis import variation, verdicts
-from cgci.analysis.verdicts import Draw, Finding
-from cgci.config import Limit
 from cgci.errors import CgciError
 from cgci.measure import clocks, scope
-from cgci.measure.pinning import Pins
+from cgci.measure.clocks import Habit
+from cgci.measure.pinning import MILLISECOND_A_READ, MOMENT_A_READ, Pins
 from cgci.measure.runner import Conditions, Run, Runner
 from cgci.measure.valgrind import Tool
-from cgci.model.result import Verdict
 
 T = TypeVar("T")
-MOVED = (Verdict.REGRESSION, Verdict.IMPROVEMENT)
 
 
 class SideError(Exception):
@@ -25,27 +21,6 @@ class SideError(Exception):
     def __init__(self, runner: Runner, cause: CgciError) -> None:
         self.side = runner.side.name
         self.cause = cause
-
-
-class Pair(NamedTuple):
-    base: Run
-    head: Run
-
-    @property
-    def draw(self) -> Draw:
-        return Draw(self.base.totals, self.head.totals, str(self.head.conditions.tool))
-
-
-@dataclass
-class Evidence:
-    reported: Pair  # a typical draw, with every event
-    traced: Pair | None  # a draw with the call graph
-    finding: Finding
-    findings: list[Finding]
-    draws: int
-    output_changed: bool
-    varying: list[str]
-    is_layout: bool  # the difference repeats, but comes from where code or data happens to lie
 
 
 async def each(runners: Iterable[Runner], work: Iterable[Awaitable[T]]) -> list[T]:
@@ -59,20 +34,25 @@ async def each(runners: Iterable[Runner], work: Iterable[Awaitable[T]]) -> list[
 
 async def count(runners: list[Runner], conditions: Conditions) -> list[Run]:
     """A run a side, all under the same conditions: the cheapest that count these programs rightly."""
-    watchers: list[bool | None] = [False] * len(runners)
+    habits = [Habit.GLANCES] * len(runners)
     while True:
         runs = await each(runners, (runner.run(conditions) for runner in runners))
         if any(run.needs_callgrind for run in runs):
             conditions = replace(conditions, tool=Tool.CALLGRIND)
-        if any(run.clock.over_budget for run in runs):
-            watchers = await each(runners, map(clocks.follows_a_clock, runners))
-            if any(watchers):
+        if any(run.observed.over_budget for run in runs):
+            habits = await each(runners, map(clocks.habit_of, runners))
+            if Habit.FOLLOWS in habits:
                 raise clocks.ClockDrivenError
-            conditions = replace(conditions, pins=replace(conditions.pins, read_budget=0))
+            step = (
+                MOMENT_A_READ
+                if Habit.IS_RUSHED in habits and Habit.WATCHES not in habits
+                else MILLISECOND_A_READ
+            )
+            conditions = replace(conditions, pins=Pins(conditions.pins.seed, step))
         if not any(run.abandoned for run in runs):
             break
-    for runner, run, follows in zip(runners, runs, watchers, strict=True):
-        if follows is None and await clocks.works_while_watching(runner, run):
+    for runner, run, habit in zip(runners, runs, habits, strict=True):
+        if habit is Habit.WATCHES and await clocks.works_while_watching(runner, run):
             raise clocks.ClockDrivenError
     return runs
 
@@ -90,127 +70,3 @@ async def first_runs(runners: list[Runner], tool: Tool = Tool.CACHEGRIND) -> lis
             runner.scope_flags = flags
     tool = Tool.CALLGRIND if benchmark.function or benchmark.valgrind_args else tool
     return await count(runners, Conditions("measure", tool, simulate=True, pins=pins))
-
-
-class Trial:
-    def __init__(self, base: Runner, head: Runner, limits: dict[str, Limit]) -> None:
-        self.runners = [base, head]
-        self.limits = limits
-        self.pairs: list[Pair] = []
-
-    async def run(self) -> Evidence:
-        first = Pair(*await first_runs(self.runners))
-        self.pairs.append(first)
-        await self._refuse_real_time(first)
-        while doubts := verdicts.doubts(findings := self._examine()):
-            self.pairs.append(await self._confirm(doubts))
-        finding = verdicts.decisive(findings)
-        is_layout = await self._is_layout(finding)
-        if is_layout:
-            finding = replace(finding, verdict=Verdict.NOISY)
-        return Evidence(
-            reported=await self._typical(finding),
-            traced=next(
-                (p for p in self.pairs if p.head.conditions.detailed and finding.event in p.head.totals), None
-            ),
-            finding=finding,
-            findings=findings,
-            draws=len(self.pairs),
-            output_changed=await self._output_changed(),
-            varying=self._varying(finding) if finding.verdict == Verdict.NOISY and not is_layout else [],
-            is_layout=is_layout,
-        )
-
-    async def _draw(
-        self, purpose: str, seed: int, *, simulate: bool, trace: bool = False, plain: bool = False
-    ) -> Pair:
-        first = self.pairs[0].head.conditions
-        conditions = replace(
-            first,
-            purpose=purpose,
-            tool=Tool.CALLGRIND if trace else first.tool,
-            simulate=simulate,
-            detailed=trace,
-            pins=Pins(seed),
-            plain_strings=plain,
-        )
-        return Pair(*await count(self.runners, conditions))
-
-    async def _confirm(self, doubts: list[Finding]) -> Pair:
-        """The second draw also takes the call graph. Simulation is slow, so instructions go first."""
-        seed = len(self.pairs)
-        pressing = [doubt for doubt in doubts if abs(doubt.change) > doubt.allowance] or doubts
-        simulate = all(doubt.event != "Ir" for doubt in pressing)
-        traced = any(
-            p.head.conditions.detailed and p.head.conditions.simulate >= simulate for p in self.pairs
-        )
-        return await self._draw("confirm", seed, simulate=simulate, trace=not traced)
-
-    def _examine(self) -> list[Finding]:
-        first = self.pairs[0]
-        chancy = self._rests_on_strings("Ir") or any(
-            not run.pinned or variation.takes_chances(run.profile) for run in first
-        )
-        return verdicts.examine([pair.draw for pair in self.pairs], self.limits, chancy=chancy)
-
-    async def _refuse_real_time(self, first: Pair) -> None:
-        # Real time never gives the same count twice.
-        if first.draw.delta("Ir") and clocks.meets_real_time(first.head):
-            checks = (clocks.works_until_real_time(*side) for side in zip(self.runners, first, strict=True))
-            if all(await each(self.runners, checks)):
-                raise clocks.ClockDrivenError
-
-    def _rests_on_strings(self, event: str) -> bool:
-        first = self.pairs[0]
-        base, head = (variation.in_string_routines(run.profile, event) for run in first)
-        delta, allowance = first.draw.delta(event), self.limits[event].allowance(first.base.totals[event])
-        return abs(delta - (head - base)) <= allowance < abs(delta)
-
-    async def _is_layout(self, finding: Finding) -> bool:
-        """No seed moves a static string or a function, so these differences need a test of their own."""
-        event = finding.event
-        if finding.verdict == Verdict.NOISY:
-            return all(
-                abs(p.draw.judged_delta(event)) <= finding.allowance
-                for p in self.pairs
-                if event in p.head.totals
-            )
-        if finding.verdict not in MOVED or not self._rests_on_strings(event):
-            return False
-        plain = await self._draw("check alignment of", 0, simulate=event != "Ir", plain=True)
-        return abs(plain.draw.delta(event)) <= min(finding.allowance, abs(finding.change) / 4)
-
-    async def _typical(self, finding: Finding) -> Pair:
-        """The first draw, unless it was an odd one and would mislead."""
-        first, event = self.pairs[0], finding.event
-
-        def error(pair: Pair) -> float:
-            return abs(pair.draw.judged_delta(event) - finding.change)
-
-        size = abs(finding.change)
-        tolerance = min(size / 4, size - finding.allowance) if finding.verdict in MOVED else finding.allowance
-        if error(first) <= tolerance:
-            return first
-        nearest = min((pair for pair in self.pairs if event in pair.head.totals), key=error)
-        if nearest.head.conditions.simulate:
-            return nearest
-        return await self._draw("measure", nearest.head.conditions.pins.seed, simulate=True)
-
-    async def _output_changed(self) -> bool:
-        """Only output that repeats on each side counts: a timestamp or an address proves nothing."""
-        pairs = self.pairs
-        if pairs[0].base.stdout_digest == pairs[0].head.stdout_digest:
-            return False
-        if len(pairs) == 1:
-            again = Conditions("check output of", None, pins=Pins(seed=1))
-            pairs = [*pairs, Pair(*await each(self.runners, (runner.run(again) for runner in self.runners)))]
-        return all(len({run.stdout_digest for run in side}) == 1 for side in zip(*pairs, strict=True))
-
-    def _varying(self, finding: Finding) -> list[str]:
-        # The tools attribute a call through the PLT differently, which would pass for variation.
-        event, usual = finding.event, self.pairs[0].head.conditions.tool
-        pairs = [pair for pair in self.pairs if event in pair.head.totals]
-        alike = [pair for pair in pairs if pair.head.conditions.tool == usual]
-        shows_it = 2 * verdicts.spread_of([pair.draw for pair in alike], event) >= (finding.spread or 0)
-        sides = [[run.profile for run in side] for side in zip(*(alike if shows_it else pairs), strict=True)]
-        return variation.varying_functions(sides, event)

@@ -25,6 +25,8 @@ class Request:
     pass_env: Sequence[str] = ()
     description: str = ""
     shard: Shard | None = None
+    benchmark: str | None = None  # only this one
+    is_retrospective: bool = False  # old commits, measured with the working tree's benchmarks and harness
 
     def config(self, repository: Repository) -> Config:
         file = self._file(repository)

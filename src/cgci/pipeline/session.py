@@ -1,5 +1,6 @@
 """The set-up that every measuring command begins with."""
 
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,9 @@ def workshop_for(
 ) -> Iterator[Workshop]:
     toolchain = Toolchain.find()
     environment = toolchain.build_environment(config.pass_env, jobs)
-    with tempfile.TemporaryDirectory(prefix="cgci-", ignore_cleanup_errors=True) as scratch:
+    # LD_PRELOAD splits its paths at blanks and colons, and few builds bear other punctuation.
+    parent = None if re.fullmatch(r"[\w/.+-]+", str(Path(tempfile.gettempdir()).resolve())) else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="cgci-", dir=parent, ignore_cleanup_errors=True) as scratch:
         yield Workshop(
             toolchain, Scheduler(jobs, watcher), environment, Path(scratch).resolve(), logs, repository.root
         )

@@ -74,7 +74,7 @@ def _instigator(case: Case, landing: Routine) -> tuple[list[Cause], list[Routine
     edited = case.suspects.edited
     ran = [routine for routine, edit in edited.items() if edit.ran] or list(edited)
     consulted = [routine for routine in ran if routine in case.suspects.callees[landing]]
-    candidates = consulted if case.edits and case.edits.reach_beyond_functions else consulted or ran
+    candidates = consulted if case.edits and case.edits.other_files else consulted or ran
     if landing in edited or not candidates:
         return [], []
     own = case.head.own_costs(case.column)
@@ -113,4 +113,5 @@ def _notes(case: Case, causes: list[Cause], has_calls: bool) -> list[str]:
         return [_NO_CALLS]
     if not case.edits:
         return [_NO_REPOSITORY]
-    return [] if any(cause.edited for cause in causes) else [_UNEDITED]
+    others = ", ".join(f"`{path}`" for path in case.edits.other_files[:3])
+    return [] if causes[0].edited else [_UNEDITED + f" The change also touches {others}." * bool(others)]

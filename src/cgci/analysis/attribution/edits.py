@@ -10,9 +10,8 @@ from functools import cache, cached_property
 from cgci.analysis.attribution.outline import SOURCE_SUFFIXES, Outline
 from cgci.model.source import Change
 
-_BUILD_FILE = re.compile(
-    r"(^|/)((GNU)?[Mm]akefile.*|CMakeLists\.txt|meson[._].*|BUILD.*|configure.*|build\.rs|rust-toolchain.*"
-    r"|(Cargo|cgci|config)\.(toml|lock)|.*\.(cmake|mk|bzl|bazel|bazelrc))$"
+_PROSE = re.compile(
+    r"(?i)\.(md|rst|adoc)$|^(docs?|\.github)/|(^|/)(readme|change|news|licen[cs]e|authors|\.git)[^/]*$"
 )
 
 
@@ -57,9 +56,12 @@ class Edits:
         self.diff = cache(self._diff)
 
     @property
-    def reach_beyond_functions(self) -> bool:
-        """Whether the build changed too, so that untouched code may differ for reasons of its own."""
-        return any(map(_BUILD_FILE.search, self.change.paths))
+    def other_files(self) -> list[str]:
+        """Changed data and build files, for which untouched code may differ too."""
+        paths = self.change.paths
+        return sorted(
+            path for path in paths if not path.endswith(SOURCE_SUFFIXES) and not _PROSE.search(path)
+        )
 
     def to(self, file: str, base_lines: set[int], head_lines: set[int]) -> Edit | None:
         """The edit to the function that ran these lines, if there is one."""

@@ -1,7 +1,7 @@
 /* Preloaded into a benchmark, so that its clocks and its entropy depend on a seed alone.
  *
  * Time passes only when the program reads a clock, by a fixed step, or lets a wait run out. Waits still
- * take their real time, since another thread or process may need it. Nothing here branches on a real
+ * take their real time, since another thread or process may need it. Only a timerfd branches on a real
  * clock's value, so the instruction count repeats. pinning.py writes the settings. */
 #undef _FORTIFY_SOURCE
 #define _GNU_SOURCE
@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <mqueue.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -24,6 +25,7 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/timerfd.h>
+#include <threads.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -48,6 +50,9 @@ static struct settings {
   int64_t heap_shift;
   int64_t reads;
   int64_t over_budget;
+  int64_t failed_exits;
+  char checkout[1024]; /* the user's own, with a closing slash */
+  char borrowed[1024]; /* a Python module that was imported from there */
 } *shared;
 
 static struct settings *settings(void) {
@@ -64,13 +69,30 @@ static struct settings *settings(void) {
   return shared;
 }
 
-__attribute__((constructor)) static void shift_memory(void) {
+static void count_failure(int status, void *unused) { __sync_add_and_fetch(&shared->failed_exits, status != 0); }
+
+__attribute__((constructor)) static void start(void) {
+  on_exit(count_failure, settings());
   static void *volatile ballast __attribute__((used));
   ballast = malloc(settings()->heap_shift);
   /* The padding has moved the stack, and a program that copies its environment should not pay for it.
    * Valgrind's own start-up programs load this library too, and must pass the padding on. */
   const char *preloads = getenv("LD_PRELOAD");
   if (preloads && strstr(preloads, "vgpreload")) unsetenv("CGCI_PADDING");
+}
+
+/* An editable install leads Python to the user's checkout from either tree. */
+int open64(const char *path, int flags, ...) {
+  va_list arguments;
+  va_start(arguments, flags);
+  int file = REAL(open64)(path, flags, va_arg(arguments, int));
+  va_end(arguments);
+  struct settings *run = settings();
+  if (file < 0 || !*run->checkout || strncmp(path, run->checkout, strlen(run->checkout))) return file;
+  const char *suffix = strrchr(path, '.');
+  int is_module = suffix && (!strcmp(suffix, ".py") || !strcmp(suffix, ".pyc"));
+  if (is_module && !strstr(path, "/lib/python")) strncpy(run->borrowed, path, sizeof run->borrowed - 1);
+  return file;
 }
 
 /* Entropy */
@@ -133,6 +155,12 @@ FILE *fopen64(const char *path, const char *mode) __attribute__((alias("fopen"))
 /* Clocks */
 
 static int64_t elapsed;
+static struct { int64_t real, elapsed; } timer; /* when the last timerfd to be set is due, on each clock */
+
+/* clocks.py looks for this name in a profile, to learn that real time had a say. */
+__attribute__((noinline)) static void cgci_wait_ran_out(int64_t duration) {
+  __sync_add_and_fetch(&elapsed, duration);
+}
 
 static int64_t nanoseconds(const struct timespec *time) { return time->tv_sec * SECOND + time->tv_nsec; }
 static struct timespec timespec(int64_t time) { return (struct timespec){time / SECOND, time % SECOND}; }
@@ -159,6 +187,10 @@ static int64_t read_clock(clockid_t clock) {
     run->over_budget = 1;
     kill(0, SIGKILL);
   }
+  if (timer.real && real_time(CLOCK_MONOTONIC) >= timer.real) {
+    timer.real = 0;
+    if (timer.elapsed > elapsed) cgci_wait_ran_out(timer.elapsed - elapsed);
+  }
   return run->step ? start_of(clock) + __sync_add_and_fetch(&elapsed, run->step) : real_time(clock);
 }
 
@@ -181,11 +213,6 @@ int time_of_day(struct timeval *now, int zone[2]) {
 }
 
 /* Waits */
-
-/* clocks.py looks for this name in a profile, to learn that real time had a say. */
-__attribute__((noinline)) static void cgci_wait_ran_out(int64_t duration) {
-  __sync_add_and_fetch(&elapsed, duration);
-}
 
 struct deadline {
   int64_t remaining;
@@ -254,6 +281,7 @@ int clock_nanosleep(clockid_t clock, int flags, Time time, struct timespec *left
 #define CLOCKED(name, Lock, ran_out) \
   int name(Lock *lock, clockid_t clock, Time time) { WAIT_UNTIL(time, REAL(name)(lock, clock, &until.real), ran_out); }
 
+TIMED(mtx_timedlock, mtx_t, result == thrd_timedout)
 TIMED(sem_timedwait, sem_t, FAILED_BY_TIMEOUT)
 TIMED(pthread_mutex_timedlock, pthread_mutex_t, result == ETIMEDOUT)
 TIMED(pthread_rwlock_timedrdlock, pthread_rwlock_t, result == ETIMEDOUT)
@@ -271,9 +299,35 @@ int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *lock, clo
   WAIT_UNTIL(time, REAL(pthread_cond_clockwait)(condition, lock, clock, &until.real), result == ETIMEDOUT);
 }
 
-int timerfd_settime(int file, int flags, const struct itimerspec *timer, struct itimerspec *old) {
-  struct itimerspec real = *timer;
-  if (flags & TFD_TIMER_ABSTIME && nanoseconds(&timer->it_value)) real.it_value = translate(&timer->it_value).real;
+int cnd_timedwait(cnd_t *condition, mtx_t *lock, Time time) {
+  WAIT_UNTIL(time, REAL(cnd_timedwait)(condition, lock, &until.real), result == thrd_timedout);
+}
+
+int pthread_timedjoin_np(pthread_t thread, void **value, Time time) {
+  return pthread_clockjoin_np(thread, value, CLOCK_REALTIME, time);
+}
+
+int pthread_clockjoin_np(pthread_t thread, void **value, clockid_t clock, Time time) {
+  if (!time) return pthread_join(thread, value);
+  WAIT_UNTIL(time, REAL(pthread_clockjoin_np)(thread, value, clock, &until.real), result == ETIMEDOUT);
+}
+
+int mq_timedsend(mqd_t queue, const char *message, size_t size, unsigned priority, Time time) {
+  WAIT_UNTIL(time, REAL(mq_timedsend)(queue, message, size, priority, &until.real), FAILED_BY_TIMEOUT);
+}
+
+ssize_t mq_timedreceive(mqd_t queue, char *message, size_t size, unsigned *priority, Time time) {
+  WAIT_UNTIL(time, REAL(mq_timedreceive)(queue, message, size, priority, &until.real), FAILED_BY_TIMEOUT);
+}
+
+int timerfd_settime(int file, int flags, const struct itimerspec *asked, struct itimerspec *old) {
+  struct itimerspec real = *asked;
+  struct deadline until = {nanoseconds(&asked->it_value), asked->it_value};
+  int64_t now = real_time(CLOCK_MONOTONIC);
+  if (flags & TFD_TIMER_ABSTIME && until.remaining) until = translate(&asked->it_value);
+  real.it_value = until.real;
+  timer.elapsed = elapsed + until.remaining;
+  timer.real = until.remaining ? now + until.remaining : 0;
   return REAL(timerfd_settime)(file, flags, &real, old);
 }
 
