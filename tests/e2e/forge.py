@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import requests
 from e2e.rig import TOOLS
@@ -57,6 +58,12 @@ def eventually(attempt: Callable):
 
 def credential(token: str) -> str:
     return b64encode(f"x-access-token:{token}".encode()).decode()
+
+
+class Event(NamedTuple):
+    name: str
+    payload: dict
+    sha: str
 
 
 @dataclass
@@ -132,8 +139,14 @@ class Project:
         pull = {"title": self.git("log", "-1", "--format=%s"), "head": "topic", "base": "main", "body": body}
         eventually(lambda: self.forge.call("POST", f"/repos/{self.name}/pulls", **pull))
 
-    def pull_request_event(self) -> tuple[dict, str]:
-        """The payload for the clone's HEAD, and a test merge such as GitHub makes and Gitea does not."""
+    def push_event(self) -> Event:
+        self.git("push", "--quiet", "origin", "HEAD:refs/heads/main")
+        before, after = self.git("rev-parse", "HEAD~1", "HEAD").split()
+        payload = {"ref": "refs/heads/main", "before": before, "after": after}
+        return Event("push", payload | {"repository": self.forge.call("GET", f"/repos/{self.name}")}, after)
+
+    def pull_request_event(self) -> Event:
+        """For the clone's HEAD, with a test merge such as GitHub makes and Gitea does not."""
         head = self.git("rev-parse", "HEAD")
         merge = self.git("commit-tree", "-p", "origin/main", "-p", head, "-m", "Test merge", "HEAD^{tree}")
         self.git("push", "--quiet", "--force", "origin", "HEAD:topic", f"{merge}:refs/heads/test-merge")
@@ -143,7 +156,8 @@ class Project:
             return pull if pull["head"]["sha"] == head else None
 
         pull = eventually(updated)
-        return {"action": "synchronize", "pull_request": pull, "repository": pull["base"]["repo"]}, merge
+        payload = {"action": "synchronize", "pull_request": pull, "repository": pull["base"]["repo"]}
+        return Event("pull_request", payload, merge)
 
     def comments(self) -> list[dict]:
         return self.forge.call("GET", f"/repos/{self.name}/issues/1/comments")

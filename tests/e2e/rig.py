@@ -8,6 +8,7 @@ from pathlib import Path
 from cgci.action.container import Engine, Image
 
 HERE = Path(__file__).parent
+PROJECT = HERE.parents[1]
 RIG = Path(os.environ["RIG"])
 TOOLS = RIG / "tools/bin"
 WHEELS = RIG / "wheels"
@@ -18,12 +19,11 @@ CUSTOM_IMAGE = Image(ACTION, "localhost/custom-base:1", ["jq"])
 
 
 def copy_action() -> None:
-    project = HERE.parents[1]
     shutil.rmtree(ACTION, ignore_errors=True)
-    for folder in ("src", "scripts", "requirements"):
-        shutil.copytree(project / folder, ACTION / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in ("src", "scripts", "requirements", "comment", "merge"):
+        shutil.copytree(PROJECT / folder, ACTION / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in ("action.yml", "Dockerfile", ".dockerignore"):
-        shutil.copy(project / file, ACTION)
+        shutil.copy(PROJECT / file, ACTION)
 
 
 def build_images() -> None:

@@ -1,4 +1,4 @@
-"""Run action.yml under act, after a checkout like that of actions/checkout."""
+"""Run the actions under act, after a checkout like that of actions/checkout."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
-from e2e.forge import API, WEB, Project
+from e2e.forge import API, WEB, Event, Project
 from e2e.rig import ACTION, HERE, TOOLS, WHEELS
 
 # act's own checkout has full history and no credential, which would hide both difficulties.
@@ -43,35 +43,45 @@ def run_workflow(
     project: Project,
     *uses: dict[str, str],
     event: str = "pull_request",
-    run_id: int = 1,
-    token: str | None = None,
     env: dict[str, str] | None = None,
+    **options,
 ) -> Outcome:
-    """One job, which uses the action once for each of `uses`, its inputs."""
+    """One job for the pull request, which uses the action once for each of `uses`, its inputs."""
+    jobs = {"measure": job(*map(use, uses or ({},))) | {"env": env or {}}}
+    return run_jobs(project, jobs, project.pull_request_event()._replace(name=event), **options)
+
+
+def run_jobs(
+    project: Project, jobs: dict, event: Event, run_id: int = 1, token: str | None = None, api: str = API
+) -> Outcome:
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these tests with `make e2e`"
     folder = Path(tempfile.mkdtemp(dir=project.clone.parent))
     store = folder / "store"
     store.mkdir()
-    payload, merge = project.pull_request_event()
-    (folder / "event.json").write_text(json.dumps(payload))
-    (folder / "workflow.yml").write_text(yaml.safe_dump(_workflow(event, uses or ({},), env or {})))
+    (folder / "event.json").write_text(json.dumps(event.payload))
+    (folder / "workflow.yml").write_text(yaml.safe_dump({"on": event.name, "jobs": jobs}))
 
     variables = {
-        "GITHUB_API_URL": API,
+        "GITHUB_API_URL": api,
         "GITHUB_SERVER_URL": WEB,
         "GITHUB_REPOSITORY": project.name,
         "GITHUB_RUN_ID": run_id,
-        "SHA_REF": merge,  # act's name for GITHUB_SHA
+        "SHA_REF": event.sha,  # act's name for GITHUB_SHA
         "STORE": store,
     }
-    upload = re.search(r"actions/upload-artifact@\w+", (ACTION / "action.yml").read_text())[0]
+    stood_in = re.findall(r"(actions/([\w-]+)@\w+)", (ACTION / "merge/action.yml").read_text())
     argv = [
-        *(TOOLS / "act", event, f"--workflows={folder}/workflow.yml", f"--eventpath={folder}/event.json"),
+        *(
+            TOOLS / "act",
+            event.name,
+            f"--workflows={folder}/workflow.yml",
+            f"--eventpath={folder}/event.json",
+        ),
         *("--platform=ubuntu-latest=-self-hosted", "--container-daemon-socket=-", "--pull=false"),
         *("--action-offline-mode", "--no-cache-server", "--cache-server-addr=127.0.0.1"),
         "--artifact-server-addr=127.0.0.1",
         f"--local-repository=cgci/cgci@v1={ACTION}",
-        f"--local-repository={upload}={HERE / 'upload-artifact'}",
+        *(f"--local-repository={action}={HERE / name}" for action, name in stood_in),
         f"--secret=GITHUB_TOKEN={token or project.forge.token}",
         *(f"--env={name}={value}" for name, value in variables.items()),
     ]
@@ -82,10 +92,14 @@ def run_workflow(
     return Outcome(done.returncode == 0, log, json.loads((store / "outputs.json").read_text()), store)
 
 
-def _workflow(event: str, uses: tuple[dict[str, str], ...], env: dict[str, str]) -> dict:
+def use(inputs: dict[str, str], folder: str = "") -> dict:
+    return {"uses": f"cgci/cgci{folder}@v1", "with": inputs}
+
+
+def job(*uses: dict, checks_out: bool = True) -> dict:
     steps = [
-        {"name": "Check out", "run": _CHECKOUT, "env": {"TOKEN": "${{ github.token }}"}},
-        *({"id": f"use{n}", "uses": "cgci/cgci@v1", "with": inputs} for n, inputs in enumerate(uses, 1)),
+        *[{"name": "Check out", "run": _CHECKOUT, "env": {"TOKEN": "${{ github.token }}"}}] * checks_out,
+        *({"id": f"use{n}", **step} for n, step in enumerate(uses, 1)),
         {
             "name": "Keep the outputs",
             "if": "always()",
@@ -93,7 +107,7 @@ def _workflow(event: str, uses: tuple[dict[str, str], ...], env: dict[str, str])
             "env": {"OUTPUTS": "${{ toJSON(steps.use%d.outputs) }}" % len(uses)},  # noqa: UP031
         },
     ]
-    return {"on": event, "jobs": {"measure": {"runs-on": "ubuntu-latest", "env": env, "steps": steps}}}
+    return {"runs-on": "ubuntu-latest", "steps": steps}
 
 
 def _runner(home: Path) -> dict[str, str]:
