@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: test lint demo lock system
+.PHONY: test lint demo accuracy speed lock system
 
 test: lint system
 	$(BIN)/pytest --numprocesses=auto
@@ -14,6 +14,12 @@ lint: .venv/installed
 demo: .venv/installed
 	scripts/apt-install git gcc make libc6-dev libc6-dbg valgrind
 	$(BIN)/cgci demo
+
+accuracy: .venv/installed system
+	$(BIN)/python bench/accuracy/study.py
+
+speed: .venv/installed system
+	$(BIN)/python bench/speed.py $(PROFILES)
 
 system:
 	scripts/apt-install git git-lfs gcc g++ clang make cmake binutils graphviz libc6-dbg valgrind

@@ -185,8 +185,8 @@ impl Words {
     }
 }
 fn main() {
-    let words = Words((0..9000).map(|i| i.to_string()).collect());
-    println!("{}", std::hint::black_box(&words).longest());
+    let words = Words((0..9000 * std::env::args().count()).map(|i| i.to_string()).collect());
+    println!("{}", words.longest());
 }
 """
     outcome, cause = blame(

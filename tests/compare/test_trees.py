@@ -27,6 +27,11 @@ def processes_under(folder):
     return [process for process in Path("/proc").glob("[0-9]*") if is_under(process)]
 
 
+def hear_interrupts():
+    """A shell starts background jobs, such as a test run, with Ctrl-C ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def eventually(condition):
     deadline = time.monotonic() + 60
     while not condition() and time.monotonic() < deadline:
@@ -121,11 +126,16 @@ def test_nothing_outlives_an_interrupted_run(project, tmp_path, stage, how):
     )
     before = snapshot(project.root)
     process = project.start(
-        "compare", "--out", project.out, env={"TMPDIR": str(scratch)}, start_new_session=True
+        "compare",
+        "--out",
+        project.out,
+        env={"TMPDIR": str(scratch)},
+        start_new_session=True,
+        preexec_fn=hear_interrupts,
     )
     assert eventually((tmp_path / "started").exists)
     os.killpg(process.pid, how)
-    _, stderr = process.communicate()
+    _, stderr = process.communicate(timeout=60)
     if how == signal.SIGKILL:
         assert eventually(lambda: not processes_under(scratch))
     else:
