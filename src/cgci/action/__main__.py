@@ -27,7 +27,8 @@ _LAST = ("publish", "comment")
 @click.argument("step", type=click.Choice([*_BEFORE_UPLOAD, *_LAST]))
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 def main(step: str, folder: Path) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job cleans up
+    for cancel in (signal.SIGINT, signal.SIGTERM):  # a runner started in the background ignores the first
+        signal.signal(cancel, signal.default_int_handler)
     job = Job(folder)
     try:
         with _explained(step):

@@ -29,8 +29,8 @@ _TIMERS = {
 class ClockDrivenError(IncomparableError):
     def __init__(self) -> None:
         super().__init__(
-            "Its amount of work is set by the clock, so its count would not show a change in speed.",
-            "Make it run a fixed number of iterations: for Google Benchmark, `--benchmark_min_time=1000x`; "
+            "The amount of work is set by the clock, so the count would not show a change in speed.",
+            "Run a fixed number of iterations: for Google Benchmark 1.8+, `--benchmark_min_time=1000x`; "
             "for nanobench, `epochIterations(N)`; for Catch2 or a timed loop, call the code in a plain loop.",
         )
 
