@@ -1,6 +1,5 @@
 """The step that runs the project's code. It has no token."""
 
-import os
 import shutil
 import sys
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from cgci.action.job import Job
 from cgci.config import HOST_VARIABLES, TOOLCHAIN_VARIABLES
 from cgci.errors import CgciError
 from cgci.github import runner
+from cgci.measure.toolchain import inherit
 from cgci.model.result import Verdict
 from cgci.process.commands import CommandError, capture
 from cgci.process.relay import relay
@@ -45,7 +45,7 @@ def _in_container(job: Job) -> int:
     base = inputs.image or ("docker.io/library/" + ("rust:1" if job.plan().rust else "debian:trixie-slim"))
     tag = engine.provide(Image(SOURCE, base, inputs.packages))
     mounts = {job.shared: _INSIDE.shared, job.output: _INSIDE.output}
-    variables = _environment(*TOOLCHAIN_VARIABLES, *inputs.pass_env)
+    variables = inherit(*TOOLCHAIN_VARIABLES, *inputs.pass_env)
     return engine.run(tag, _arguments(job, _INSIDE), mounts, _INSIDE.repository, list(variables))
 
 
@@ -56,7 +56,7 @@ def _on_runner(job: Job) -> int:
     if not shutil.which("dot"):
         with suppress(CgciError):  # only one picture in the report needs it
             _install(["graphviz"])
-    env = _environment(*HOST_VARIABLES, *TOOLCHAIN_VARIABLES, *inputs.pass_env)
+    env = inherit(*HOST_VARIABLES, *TOOLCHAIN_VARIABLES, *inputs.pass_env)
     return relay([sys.executable, "-I", "-m", "cgci", *_arguments(job, job)], cwd=job.repository, env=env)
 
 
@@ -76,10 +76,6 @@ def _arguments(job: Job, seen_as: Job) -> list[str]:
         *(f"--{name}={value}" for name, value in options.items() if value not in (None, "")),
         *(f"--pass-env={name}" for name in inputs.pass_env),
     ]
-
-
-def _environment(*names: str) -> dict[str, str]:
-    return {name: os.environ[name] for name in names if name in os.environ}
 
 
 def _install(packages: Sequence[str]) -> None:

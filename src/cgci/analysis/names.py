@@ -77,6 +77,11 @@ def shorten(name: str) -> str:
     return re.sub(r"::(?=::|$)|(?<=std)::__(cxx11|1)(?=::)", "", head + local).strip() or name
 
 
+def for_display(name: str) -> str:
+    """Short, and quick to make even from a name of any length, as a file from outside may hold."""
+    return shorten(name[:2000])
+
+
 def _without_callers(name: str) -> str:
     """Callgrind spells a context `callee'2'caller'its caller`. A name's own apostrophes are in brackets."""
     for mark in re.finditer(r"(?<=[^\s&<])'(?=\S)", name):

@@ -72,11 +72,11 @@ class Toolchain:
         if tuple(map(int, re.findall(r"\d+", self.valgrind_version)[:2])) < _FIRST_TO_READ_CLANGS_DWARF_5:
             # Clang reads this variable as edits to its command line. The code it makes is the same.
             own["CCC_OVERRIDE_OPTIONS"] = "# ^-fdebug-default-version=4"
-        return own | _inherit(*HOST_VARIABLES, *TOOLCHAIN_VARIABLES, *pass_env)
+        return own | inherit(*HOST_VARIABLES, *TOOLCHAIN_VARIABLES, *pass_env)
 
     def benchmark_environment(self, home: Path) -> dict[str, str]:
         """As little as a program needs: each variable costs instructions and moves the stack."""
-        inherited = _inherit("PATH", "LD_LIBRARY_PATH", "VALGRIND_LIB")
+        inherited = inherit("PATH", "LD_LIBRARY_PATH", "VALGRIND_LIB")
         # A cache of byte code would make a run's count depend on which runs came before it.
         return {
             **_COMMON,
@@ -87,7 +87,7 @@ class Toolchain:
         }
 
 
-def _inherit(*names: str) -> dict[str, str]:
+def inherit(*names: str) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
 
 

@@ -90,7 +90,7 @@ def export(runs: list[Column], layout: Layout) -> None:
         entries = largest(table.chosen(Choices(pattern=layout.pattern)), _CHARTED)
         rows = [
             (f"Total {table.event}", table.totals),
-            *((names.shorten(e.label[:2000]), e.values) for e in entries),
+            *((names.for_display(e.label), e.values) for e in entries),
         ]
         series = [
             chart.Series(title, [None if v is None else float(v) for v in values]) for title, values in rows

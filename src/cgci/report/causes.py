@@ -21,7 +21,7 @@ def source_url(result: Result, links: Links) -> str | None:
 
 
 def name_of(cause: Cause) -> Span:
-    return code(names.shorten(cause.function[:2000]))
+    return code(names.for_display(cause.function))
 
 
 def sentences(causes: list[Cause], source: str | None) -> Iterator[Line]:

@@ -98,7 +98,7 @@ def _labels(entries: list[Entry]) -> list[Span]:
         short = (
             entry.label
             if len(entry.label) <= _LONG_NAME
-            else clip(names.shorten(entry.label[:2000]), _LONG_NAME)
+            else clip(names.for_display(entry.label), _LONG_NAME)
         )
         seen[short] += 1
         labels.append(code(short if seen[short] == 1 else f"{short} [{seen[short]}]"))

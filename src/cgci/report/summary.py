@@ -190,7 +190,7 @@ def _remarks(benchmark: BenchmarkResult) -> Iterator[Line]:
     if benchmark.output_changed:
         yield [Span("Its output differs from base's, so it may not be doing the same work.")]
     if benchmark.verdict == Verdict.NOISY and benchmark.spread and benchmark.varying:
-        culprits = joined([code(names.shorten(name[:2000])) for name in benchmark.varying[:3]])
+        culprits = joined([code(names.for_display(name)) for name in benchmark.varying[:3]])
         yield [
             Span(f"Over {benchmark.draws} draws its {describe(benchmark.event)} vary by "),
             Span(f"{numbers.percent(benchmark.spread)} with no change to the code, mostly in "),
@@ -209,7 +209,7 @@ def _functions(benchmark: BenchmarkResult, most: int) -> Iterator[Block]:
         costs = [[Span(numbers.count((side or {}).get(event, 0)))] for side in (function.base, function.head)]
         table.rows.append(
             [
-                [code(names.shorten(function.name[:2000]))],
+                [code(names.for_display(function.name))],
                 *costs,
                 [Span(numbers.signed(function.delta(event)))],
             ]

@@ -77,7 +77,7 @@ def _panel(panel: Element, name: str, step: Step, moves: list[Move], links: Link
         _row(table, "th", [Span("Function")], [Span("Self cost")])
         for move in moves:
             delta = Span(numbers.signed(move.delta) + " at least" * (not move.is_exact))
-            _row(table, "td", [code(names.shorten(move.function[:2000]))], [delta])
+            _row(table, "td", [code(names.for_display(move.function))], [delta])
 
 
 def _row(table: Element, tag: str, *cells: Line) -> None:
