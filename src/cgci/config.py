@@ -6,7 +6,8 @@ import re
 import shlex
 import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Self
 
@@ -26,6 +27,7 @@ from cgci.model.events import COUNTED, CYCLES
 
 FILE_NAME = "cgci.toml"
 MAX_BYTES = 1 << 20
+MOST_BENCHMARKS = 10_000
 
 # What a build inherits. Everything else, and so every token, stays behind unless `pass-env` names it.
 TOOLCHAIN_VARIABLES = (
@@ -119,6 +121,26 @@ Limits = Annotated[
 DEFAULT_LIMITS = {"Ir": Limit(percent=1), CYCLES: Limit(percent=5, floor=10_000)}
 
 
+class WallTime(Table):
+    runs: int = Field(default=10, ge=3, le=1000)  # a side
+    warm_up: int = Field(default=1, ge=0, le=1000)
+    limit: float | None = Field(default=None, ge=0, allow_inf_nan=False)  # percent
+    cpus: list[Annotated[int, Field(ge=0, lt=4096)]] = []
+
+
+def _switch(given: Any) -> Any:
+    return {} if given is True else None if given is False else given
+
+
+def _suffix(variant: Mapping[str, str]) -> str:
+    return "".join(f"/{name}={value}" for name, value in variant.items())
+
+
+def _filled(text: str, variant: Mapping[str, str]) -> str:
+    """`${name}` is the shell's, and other braces may be the program's."""
+    return re.sub(r"(?<!\$)\{(\w+)\}", lambda found: variant.get(found[1], found[0]), text)
+
+
 class Benchmark(Table):
     name: Text
     run: Text
@@ -135,10 +157,36 @@ class Benchmark(Table):
         BeforeValidator(lambda flags: shlex.split(flags) if isinstance(flags, str) else flags),
     ] = []
     pin: bool = True
+    wall_time: Annotated[WallTime | None, BeforeValidator(_switch)] = None
+    variants: dict[VariableName, Annotated[list[VariableValue], Field(min_length=1)]] = {}
+
+    @property
+    def variant(self) -> dict[str, str]:
+        """Its parameters, once it is expanded."""
+        return {name: values[0] for name, values in self.variants.items()}
+
+    @property
+    def family(self) -> str:
+        """The name that it shares with its other variants."""
+        return self.name.replace(_suffix(self.variant), "", 1)
+
+    def expanded(self) -> Iterator[Self]:
+        """One benchmark for each combination of its parameters."""
+        for values in product(*self.variants.values()):
+            variant = dict(zip(self.variants, values, strict=True))
+            texts = self.model_dump(include={"run", "setup", "stdin", "cwd"}, exclude_none=True)
+            yield self.model_copy(
+                update={
+                    **{key: _filled(text, variant) for key, text in texts.items()},
+                    "name": self.name + _suffix(variant),
+                    "env": variant | {name: _filled(value, variant) for name, value in self.env.items()},
+                    "variants": {name: [value] for name, value in variant.items()},
+                }
+            )
 
     def work(self) -> dict[str, Any]:
         """All that bears on its counts."""
-        return self.model_dump(exclude={"name", "limits", "timeout"})
+        return self.model_dump(exclude={"name", "limits", "timeout", "wall_time", "variants"})
 
 
 class Config(Table):
@@ -152,7 +200,12 @@ class Config(Table):
     @field_validator("benchmarks")
     @classmethod
     def _check_names(cls, benchmarks: list[Benchmark]) -> list[Benchmark]:
-        for name, count in Counter(benchmark.name for benchmark in benchmarks).items():
+        if sum(math.prod(map(len, b.variants.values())) for b in benchmarks) > MOST_BENCHMARKS:
+            raise ValueError(f"with their variants there are over {MOST_BENCHMARKS:,}; keep fewer")
+        expanded = [variant for benchmark in benchmarks for variant in benchmark.expanded()]
+        for variant in expanded:
+            _inside_the_tree(variant.cwd)
+        for name, count in Counter(variant.name for variant in expanded).items():
             if count > 1:
                 raise ValueError(f"{count} benchmarks are named {name!r}; give each its own name")
         return benchmarks
@@ -190,13 +243,19 @@ class Config(Table):
             table.setdefault("limits", {}).setdefault("Ir", {})["percent"] = threshold
         return self._checked(table, "the options")
 
+    def having(self, benchmarks: Iterable[Benchmark]) -> Self:
+        return self.model_copy(update={"benchmarks": list(benchmarks)})
+
+    def expanded(self) -> Self:
+        return self.having(variant for benchmark in self.benchmarks for variant in benchmark.expanded())
+
     def only(self, name: str | None) -> Self:
         if name is None:
             return self
         if not (named := [benchmark for benchmark in self.benchmarks if benchmark.name == name]):
             known = ", ".join(repr(benchmark.name) for benchmark in self.benchmarks)
             raise UsageError(f"There is no benchmark named {name!r}.", f"Use one of {known}.")
-        return self.model_copy(update={"benchmarks": named})
+        return self.having(named)
 
     def limits_for(self, benchmark: Benchmark) -> dict[str, Limit]:
         """The benchmark's limits over the file's over the defaults, key by key."""

@@ -8,6 +8,7 @@ import tempfile
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from cgci.config import Benchmark
 from cgci.errors import CgciError
@@ -75,6 +76,12 @@ class Run:
                     shutil.copyfileobj(part, joined)
 
 
+class Surroundings(NamedTuple):
+    cwd: Path
+    env: dict[str, str]
+    stdin: Path
+
+
 class Runner:
     def __init__(self, workshop: Workshop, benchmark: Benchmark, file_stem: str, side: Side) -> None:
         self.workshop = workshop
@@ -116,8 +123,9 @@ class Runner:
             run.profile = await asyncio.to_thread(self._read_profile, run)
             return run
 
-    async def _execute(self, conditions: Conditions, folder: Path) -> Exit:
-        benchmark, workshop = self.benchmark, self.workshop
+    async def prepare(self, folder: Path) -> Surroundings:
+        """Run `setup`, and make the program a home in `folder`."""
+        benchmark = self.benchmark
         cwd = self.side.tree / benchmark.cwd
         await self._set_up(cwd)
         stdin = cwd / (benchmark.stdin or os.devnull)
@@ -126,7 +134,12 @@ class Runner:
                 f"There is no file `{benchmark.stdin}` to use as stdin.", "`stdin` names a file, from `cwd`."
             )
         (folder / "home").mkdir()
-        env = workshop.toolchain.benchmark_environment(folder / "home") | benchmark.env
+        env = self.workshop.toolchain.benchmark_environment(folder / "home") | benchmark.env
+        return Surroundings(cwd, env, stdin)
+
+    async def _execute(self, conditions: Conditions, folder: Path) -> Exit:
+        benchmark, workshop = self.benchmark, self.workshop
+        cwd, env, stdin = await self.prepare(folder)
         conditions.pins.write(folder / "pins", workshop.checkout)
         pinning = {"CGCI_PIN": str(folder / "pins"), "CGCI_PADDING": conditions.pins.stack_padding}
         libraries = ["pin"] * benchmark.pin + ["plain_strings"] * conditions.plain_strings

@@ -13,6 +13,7 @@ from cgci.pipeline import output
 from cgci.pipeline.benchmarks import Comparison
 from cgci.pipeline.request import Request
 from cgci.pipeline.session import workshop_for
+from cgci.pipeline.write_up import WriteUp
 from cgci.report.page import Section
 
 
@@ -33,7 +34,7 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
     result.base, result.head = Revision(commit=base_commit), Revision(commit=head_commit, dirty=dirty)
     base_config = None if request.is_retrospective else request.config_at(repository, base_commit)
     shard = request.shard or Shard(index=1, count=1)
-    share = config.model_copy(update={"benchmarks": shard.share(config.benchmarks)})
+    share = config.having(shard.share(config.benchmarks))
     if request.shard:
         result.shard = shard.model_copy(update={"suite": [benchmark.name for benchmark in config.benchmarks]})
     if not share.benchmarks:
@@ -48,9 +49,9 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
         trees.share_files(config.harness, head, base)
         change = changes.between(base, head, base_commit, config.harness)
         sides = Side("base", base.root), Side("head", head.root)
-        comparison = Comparison(workshop, share, *sides, base_config, change, request.out / output.PROFILES)
-        result.benchmarks = asyncio.run(comparison.results())
-        sections += comparison.sections
+        write_up = WriteUp(workshop, *sides, change, request.out / output.PROFILES)
+        result.benchmarks = asyncio.run(Comparison(workshop, share, *sides, base_config, write_up).results())
+        sections += write_up.sections
 
     messages = repository.git("log", "--reverse", "--format=%B", f"{base_commit}..{head_commit}")
     acceptances, notes = policy.read_acceptances([messages, request.description], config)

@@ -56,7 +56,7 @@ class Request:
         return (self.config_file or repository.root / FILE_NAME).resolve()
 
     def _overridden(self, config: Config) -> Config:
-        return config.overridden(self.build, self.runs, self.threshold, self.pass_env)
+        return config.overridden(self.build, self.runs, self.threshold, self.pass_env).expanded()
 
 
 def _read(file: Path) -> Config:

@@ -45,8 +45,7 @@ class Surveyor:
 
     def narrow(self, names: Collection[str]) -> None:
         """From now on, measure only these benchmarks."""
-        chosen = [benchmark for benchmark in self.config.benchmarks if benchmark.name in names]
-        self.config = self.config.model_copy(update={"benchmarks": chosen})
+        self.config = self.config.having(b for b in self.config.benchmarks if b.name in names)
 
     async def measure(self, commits: Sequence[str]) -> list[Outcomes]:
         """Each benchmark is counted by one tool throughout, since the two differ a little."""

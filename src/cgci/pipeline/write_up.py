@@ -1,0 +1,123 @@
+"""From a benchmark's runs to its result, its saved profiles and its section of the page."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cgci.analysis import identity
+from cgci.analysis.attribution import causes
+from cgci.analysis.attribution.case import Subject
+from cgci.config import Benchmark
+from cgci.errors import CgciError
+from cgci.measure import symbols
+from cgci.measure.runner import Run
+from cgci.measure.workshop import Side, Workshop
+from cgci.model.profile import Column
+from cgci.model.result import BenchmarkResult, FunctionCosts, Verdict
+from cgci.model.source import Change, Frames
+from cgci.pipeline.trial import MOVED, Evidence, Pair
+from cgci.process import graphviz
+from cgci.report import page
+
+_LAYOUT_NOTE = "The difference comes from where code or strings lie in memory, which any edit can shift."
+
+
+@dataclass(frozen=True)
+class WriteUp:
+    workshop: Workshop
+    base: Side
+    head: Side
+    change: Change
+    profiles: Path
+    sections: list[page.Section] = field(default_factory=list)  # of the page, as benchmarks finish
+
+    def compared(self, benchmark: Benchmark, stem: str, evidence: Evidence) -> BenchmarkResult:
+        finding, (base, head) = evidence.finding, evidence.reported
+        for pair in filter(None, (evidence.traced, evidence.reported)):
+            self._save(stem, self.base, pair.base)
+            self._save(stem, self.head, pair.head)
+        draw = evidence.reported.draw
+        rises = [
+            100 * draw.delta(other.event) / max(base.totals[other.event], 1)
+            for other in evidence.findings
+            if draw.judged_delta(other.event) > other.allowance or other is finding
+        ]
+        explanation, frames = causes.Explanation([], []), None
+        if evidence.traced and finding.verdict in MOVED:
+            frames = [
+                symbols.frames_of(run.profile, side.tree)
+                for run, side in zip(evidence.traced, (self.base, self.head), strict=True)
+            ]
+            explanation = self._explain(evidence.traced, frames, evidence.reported, finding.event)
+        exhibit = page.Exhibit(
+            benchmark.name,
+            finding.event,
+            [Column(self.base.name, base.profile), Column(self.head.name, head.profile)],
+            [str(self.base.tree), str(self.head.tree)],
+            [run.profile for run in evidence.traced] if evidence.traced else None,
+            self.change,
+            explanation.causes,
+            frames,
+        )
+        self.sections.append(page.section(exhibit, graphviz.draw))
+        assert finding.verdict
+        return BenchmarkResult(
+            name=benchmark.name,
+            verdict=finding.verdict,
+            event=finding.event,
+            base=base.totals,
+            head=head.totals,
+            output_changed=evidence.output_changed,
+            draws=evidence.draws,
+            spread=None if finding.spread is None else 100 * finding.spread / max(finding.base, 1),
+            varying=evidence.varying,
+            excess=max(rises) if finding.verdict == Verdict.REGRESSION else None,
+            causes=explanation.causes,
+            notes=[_LAYOUT_NOTE] * evidence.is_layout + explanation.notes,
+            functions=self._functions(base, head, finding.event),
+        )
+
+    def _explain(self, traced: Pair, frames: list[Frames], reported: Pair, event: str) -> causes.Explanation:
+        base, head = (
+            Subject(run.profile, inlined, simulated.profile)
+            for run, inlined, simulated in zip(traced, frames, reported, strict=True)
+        )
+        return causes.explain(base, head, event, self.change)
+
+    def head_only(
+        self, benchmark: Benchmark, stem: str, run: Run, failure: CgciError | None
+    ) -> BenchmarkResult:
+        self._save(stem, self.head, run)
+        exhibit = page.Exhibit(
+            benchmark.name, "Ir", [Column(self.head.name, run.profile)], [str(self.head.tree)]
+        )
+        self.sections.append(page.section(exhibit, graphviz.draw))
+        if failure:
+            result = without_counts(benchmark, Verdict.NOT_COMPARED, failure)
+        else:
+            result = BenchmarkResult(name=benchmark.name, verdict=Verdict.NEW)
+        result.head, result.draws, result.functions = run.totals, 1, self._functions(None, run, "Ir")
+        return result
+
+    def _functions(self, base: Run | None, head: Run, event: str) -> list[FunctionCosts]:
+        sides = [(run.profile, str(side.tree)) for run, side in ((base, self.base), (head, self.head)) if run]
+        zeros = dict.fromkeys(head.totals, 0)
+        functions = [
+            FunctionCosts(
+                row.function.name,
+                row.function.file,
+                (row.costs[0] or zeros) if base else None,
+                row.costs[-1] or zeros,
+            )
+            for row in identity.line_up(*zip(*sides, strict=True))
+        ]
+        return sorted(
+            functions, key=lambda f: (-abs(f.delta(event)), -(f.head or zeros)[event], f.name, f.file)
+        )
+
+    def _save(self, stem: str, side: Side, run: Run) -> None:
+        # KCachegrind's file dialogue looks for this prefix.
+        run.save_profile(self.profiles / f"{run.conditions.tool}.out.{stem}.{side.name}")
+
+
+def without_counts(benchmark: Benchmark, verdict: Verdict, error: CgciError) -> BenchmarkResult:
+    return BenchmarkResult(name=benchmark.name, verdict=verdict, error=error.message, log=error.log or None)
