@@ -116,6 +116,7 @@ class BenchmarkResult(Stored):
     head: Costs | None = None
     error: str | None = None
     log: str | None = None
+    iterations: int | None = None  # of a framework's case
     output_changed: bool = False
     draws: int = 0
     spread: float | None = None  # percent of the base; unknown after one draw

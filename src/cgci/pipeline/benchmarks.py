@@ -12,6 +12,7 @@ from cgci.measure.runner import Runner
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.result import BenchmarkResult, Verdict
 from cgci.pipeline.draws import SideError, first_runs
+from cgci.pipeline.timing import add_wall_time
 from cgci.pipeline.trial import Trial
 from cgci.pipeline.write_up import WriteUp, without_counts
 
@@ -32,7 +33,16 @@ class Comparison:
         )
         # Asked now, since a run may write a file that the command names.
         work = [self._result(b, base_failure, self._names_a_new_file(b)) for b in self.config.benchmarks]
-        return await asyncio.gather(*work)
+        results = await asyncio.gather(*work)
+        await add_wall_time(
+            [(*self._runners(b), result) for b, result in zip(self.config.benchmarks, results, strict=True)]
+        )
+        return results
+
+    def _runners(self, benchmark: Benchmark) -> tuple[Runner, Runner]:
+        stem = self.config.file_stem(benchmark)
+        base, head = (Runner(self.workshop, benchmark, stem, side) for side in (self.base, self.head))
+        return base, head
 
     async def _build_base(self) -> CgciError | None:
         try:
@@ -46,7 +56,7 @@ class Comparison:
     ) -> BenchmarkResult:
         """`failure` is why base cannot run it, if that is known already."""
         stem = self.config.file_stem(benchmark)
-        base, head = (Runner(self.workshop, benchmark, stem, side) for side in (self.base, self.head))
+        base, head = self._runners(benchmark)
         try:
             # Without a shared harness, base's program may take the new benchmark's arguments for anything.
             is_new = self._is_undeclared(benchmark)
