@@ -76,3 +76,15 @@ class Repository:
             f"Found no history shared with a default branch ({', '.join(_DEFAULT_BRANCHES)}).",
             "Name the base, as in `cgci compare HEAD~1`.",
         )
+
+    def default_branch(self) -> str:
+        """The origin's, if the clone recorded it. Otherwise the likeliest that exists."""
+        if recorded := self.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
+            return recorded.removeprefix("refs/remotes/origin/")
+        current = self.git("branch", "--show-current")
+        names = ["main", "master", self.ask("config", "init.defaultBranch"), "trunk", "develop", current]
+        for place in ("refs/remotes/origin", "refs/heads"):
+            for name in filter(None, names):
+                if self.find(f"{place}/{name}"):
+                    return name
+        return "main"

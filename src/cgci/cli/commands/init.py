@@ -1,0 +1,60 @@
+"""cgci init"""
+
+import sys
+from pathlib import Path
+
+import click
+
+from cgci.errors import UsageError
+
+
+@click.command()
+@click.option("--yes", "-y", is_flag=True, help="Accept the proposal. A file that exists is still kept.")
+@click.option(
+    "--build-system",
+    type=click.Choice(["cargo", "cmake", "meson", "make", "bazel"], case_sensitive=False),
+    help="Ask only this one. By default they are tried in this order.",
+)
+def init(yes: bool, build_system: str | None) -> int:
+    """Find this project's benchmarks, and write cgci.toml and a GitHub workflow.
+
+    The project is configured in a temporary copy, and nothing is overwritten unless you say so when asked.
+    """
+    from cgci.cli.printing import show
+    from cgci.report.document import printable
+    from cgci.scaffold.proposal import propose
+
+    proposal = propose(Path.cwd(), build_system, _tell)
+    for name, text in proposal.files.items():
+        show(printable(f"==> {name} <==\n{text}\n"))
+    for note in proposal.notes:
+        _tell(note)
+    if not yes and not (sys.stdin and sys.stdin.isatty()):
+        raise UsageError("Nothing was written: there is no terminal to ask.", "Add `--yes` to accept this.")
+    written = [name for name, text in proposal.files.items() if _offer(proposal.root, name, text, yes)]
+    if written:
+        _tell(f"Wrote {' and '.join(written)}. Try `cgci compare HEAD~1 HEAD`, then commit.")
+    return 0
+
+
+def _offer(root: Path, name: str, text: str, yes: bool) -> bool:
+    file = root / name
+    if file.is_file() and file.read_bytes() == text.encode():
+        _tell(f"{name} is already as proposed.")
+        return False
+    if file.exists() or file.is_symlink():
+        if yes or not click.confirm(f"{name} exists. Overwrite it?", default=False, err=True):
+            _tell(f"Kept your {name}." + (" To replace it, leave out `--yes`." if yes else ""))
+            return False
+        file.unlink()  # a link's target is not what was asked about
+    elif not yes and not click.confirm(f"Write {name}?", default=True, err=True):
+        return False
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(text.encode())
+    return True
+
+
+def _tell(message: str) -> None:
+    from cgci.report.document import printable
+
+    click.echo(printable(f"cgci: {message}"), err=True)
