@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from cgci.config import Config
+from cgci.config import Benchmark, Config, Limit
 from cgci.model.events import describe
 from cgci.model.result import Acceptance, BenchmarkResult, Verdict
 
@@ -16,7 +16,10 @@ _HIDDEN = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
 def line_to_accept(benchmark: BenchmarkResult) -> str:
-    return f"cgci-accept: {benchmark.name} up to {math.floor(benchmark.excess or 0) + 1}%: {_PLACEHOLDER}"
+    """For time, the top of the interval: the next run will not give the same figure."""
+    time = benchmark.time
+    ceiling = max(benchmark.excess or 0, time.change.high if time and time.is_over_limit else 0)
+    return f"cgci-accept: {benchmark.name} up to {math.floor(ceiling) + 1}%: {_PLACEHOLDER}"
 
 
 def read_acceptances(texts: list[str], config: Config) -> tuple[dict[str, Acceptance], list[str]]:
@@ -57,8 +60,8 @@ def loosened_limits(before: Config, after: Config) -> Iterator[str]:
     loosened: dict[str, list[str]] = {}
     for benchmark in after.benchmarks:
         if earlier := before.counterpart(benchmark):
-            limits = after.limits_for(benchmark)
-            for event, old in before.limits_for(earlier).items():
+            limits = _limits(after, benchmark)
+            for event, old in _limits(before, earlier).items():
                 new = limits.get(event)
                 if old.percent < math.inf and (not new or new.percent > old.percent or new.floor > old.floor):
                     change = f"the limit on {describe(event)} from {old} to {new or 'none'}"
@@ -70,3 +73,8 @@ def loosened_limits(before: Config, after: Config) -> Iterator[str]:
             else ", ".join(f"`{n}`" for n in names)
         )
         yield f"This change loosens {change}, for {scope}."
+
+
+def _limits(config: Config, benchmark: Benchmark) -> dict[str, Limit]:
+    limit = benchmark.wall_time.limit if benchmark.wall_time else None
+    return config.limits_for(benchmark) | ({} if limit is None else {"wall time": Limit(percent=limit)})

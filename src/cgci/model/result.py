@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, computed_field, model_validator
 
 from cgci.errors import CgciError
+from cgci.model.timing import Timing
 
 Count = Annotated[int, Field(ge=0, lt=2**80)]
 Costs = dict[str, Count]
@@ -111,12 +112,12 @@ class Acceptance(Stored):
 class BenchmarkResult(Stored):
     name: str
     verdict: Verdict
-    event: str = Field(default="Ir", pattern=r"^[A-Za-z0-9]{1,20}$")  # the one that decided the verdict
+    event: str = Field(default="Ir", pattern=r"^[A-Za-z0-9]{1,20}$")  # that the counts were judged by
     base: Costs | None = None
     head: Costs | None = None
     error: str | None = None
     log: str | None = None
-    iterations: int | None = None  # of a framework's case
+    iterations: Count | None = None  # of a framework's case
     output_changed: bool = False
     draws: int = 0
     spread: float | None = None  # percent of the base; unknown after one draw
@@ -127,6 +128,17 @@ class BenchmarkResult(Stored):
     causes: list[Cause] = []
     functions: list[FunctionCosts] = []
     environment: dict[str, str] = {}  # its shard's, in a merged result
+    time: Timing | None = None
+    counts_verdict: Verdict | None = None  # where the native pass overruled it
+
+    @property
+    def counted(self) -> Verdict:
+        """The verdict that `event`, `causes` and `functions` belong to."""
+        return self.counts_verdict or self.verdict
+
+    def overrule(self, verdict: Verdict) -> None:
+        if verdict != self.verdict:
+            self.counts_verdict, self.verdict = self.verdict, verdict
 
 
 class Result(Stored):

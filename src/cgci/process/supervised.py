@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,9 +46,11 @@ async def supervise(
     timeout: float,
     stdin: Path = Path(os.devnull),
     await_descendants: bool = False,
+    cpus: Collection[int] = (),
 ) -> Exit:
     """Output is appended to the files. Processes that the command leaves behind are awaited or killed."""
-    orders = (list(argv), str(cwd), dict(env), str(stdin), str(stdout), str(stderr), await_descendants)
+    streams = str(stdin), str(stdout), str(stderr)
+    orders = (list(argv), str(cwd), dict(env), *streams, await_descendants, list(cpus))
     started = time.monotonic()
     pipe = subprocess.PIPE
     # Its own session keeps Ctrl-C from ending it before it has cleaned up.

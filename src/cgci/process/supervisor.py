@@ -29,7 +29,7 @@ def kill_children() -> None:
 
 
 def main() -> None:
-    argv, cwd, env, stdin, stdout, stderr, await_descendants = marshal.loads(
+    argv, cwd, env, stdin, stdout, stderr, await_descendants, cpus = marshal.loads(
         bytes.fromhex(sys.stdin.readline())
     )
     # Orphans now become our children, even those that left the session.
@@ -37,6 +37,8 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     open_files = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], OPEN_FILES)
     resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
+    if cpus:
+        os.sched_setaffinity(0, cpus)
     os.chdir(cwd)
     append = os.O_WRONLY | os.O_CREAT | os.O_APPEND
     command = os.posix_spawn(

@@ -28,7 +28,7 @@ def annotations(result: Result) -> list[Annotation]:
     found: dict[tuple[str, int], Annotation] = {}
     for verdict in (Verdict.REGRESSION, Verdict.ACCEPTED, Verdict.IMPROVEMENT):
         level: Level = "warning" if verdict == Verdict.REGRESSION else "notice"
-        for benchmark in result.having(verdict):
+        for benchmark in (b for b in result.benchmarks if b.counted == verdict):
             for cause in benchmark.causes[:1] + [cause for cause in benchmark.causes[1:3] if cause.edited]:
                 if cause.file and cause.line and names.is_inside(cause.file):
                     note = Annotation(

@@ -1,8 +1,10 @@
 """The lines that a reviewer reads first."""
 
+from collections import Counter
+
 from cgci.model.events import describe
 from cgci.model.result import BenchmarkResult, Result, Verdict
-from cgci.report import numbers
+from cgci.report import numbers, timing
 from cgci.report.document import Line, Span, code, prose
 
 MARKS = {
@@ -44,6 +46,8 @@ def headlines(result: Result) -> list[Line]:
         for v in (Verdict.NOISY, Verdict.NEW, Verdict.REMOVED)
         if (found := result.having(v))
     ]
+    paces = Counter(b.time.pace for b in result.benchmarks if b.time and b.time.has_moved)
+    asides += [f"{number} {pace} in wall time" for pace, number in sorted(paces.items())]
     text = (
         f"✅ No change past the limits in {plural(compared, 'benchmark')}"
         if compared
@@ -61,10 +65,14 @@ def _headline(verdict: Verdict, benchmarks: list[BenchmarkResult]) -> Line:
     if verdict == Verdict.NOT_COMPARED and first.error:
         reason = first.error.partition("\n")[0].partition(". ")[0].partition(", so ")[0].rstrip(".")
         line += prose(f": {reason[:1].lower()}{reason[1:160]}")
-    elif len(benchmarks) == 1 and first.base and first.head:
-        line[-1:] = prose(
-            f" {_movement(first.event, first.base.get(first.event, 0), first.head.get(first.event, 0))}"
-        )
+    elif len(benchmarks) == 1 and verdict != Verdict.FAILED and first.base and first.head:
+        counts = _movement(first.event, first.base.get(first.event, 0), first.head.get(first.event, 0))
+        if not first.time or not (first.counts_verdict or first.time.is_over_limit):
+            line[-1:] = prose(f" {counts}")
+        else:
+            line[-1:] = prose(
+                f" {counts} and" * (not first.counts_verdict) + f" {timing.movement(first.time.change)}"
+            )
         line += [Span(", as accepted")] * (verdict == Verdict.ACCEPTED)
     if any(benchmark.output_changed for benchmark in benchmarks):
         line.append(Span(", and the output changed"))

@@ -11,12 +11,12 @@ from cgci.report.document import Block, Fold, Heading, Line, Links, Listing, Par
 from cgci.report.summary import Room, summarise
 
 MAX_BYTES = 64_000  # GitHub takes 65,536 characters, and a marker goes in front
-_ROOMS = [Room(), Room(50, 5, 10, 15), Room(25, 2, 5, 10), Room(10, 1, 3, 5), Room(3, 0, 0, 3)]
+_ROOMS = [Room(), Room(50, 5, 10, 15, 20), Room(25, 2, 5, 10, 10), Room(10, 1, 3, 5, 3), Room(3, 0, 0, 3, 1)]
 
 # A word is left bare only if it can be nothing else: no markup, mention, reference, address, emoji or maths.
 _BARE_WORD = re.compile(
     r"""[("]?(?:
-        [A-Za-z]+(?:['-][A-Za-z]+)*\d? | [+−×]?<?\d+(?:,\d{3})*(?:\.\d+)?%? | [^\x00-\x7f]+ |
+        [A-Za-z]+(?:['-][A-Za-z]+)*\d? | [+−×]?<?\d+(?:,\d{3})*(?:\.\d+)?%? | [^\x00-\x7f]+ | µs |
     )[)"]?[.,:;]?""",
     re.VERBOSE,
 )

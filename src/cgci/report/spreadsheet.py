@@ -5,22 +5,42 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
-from cgci.model.result import Result
+from cgci.model.result import BenchmarkResult, Result
 
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read a file as UTF-8
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r", "'")
+_STATISTICS = ("median", "mean", "stdev")
 
 Cell = str | int | float | Decimal | None
 
 
 def summary(result: Result) -> str:
+    extras = [_extras(benchmark) for benchmark in result.benchmarks]
+    columns = list(dict.fromkeys(column for cells in extras for column in cells))
     rows: list[list[Cell]] = []
-    for benchmark in result.benchmarks:
+    for benchmark, cells in zip(result.benchmarks, extras, strict=True):
         for event in benchmark.head or ["Ir"]:
             base, head, delta = _compared(benchmark.base, benchmark.head, event)
-            percent = float(f"{100 * delta / base:.6g}") if base and delta is not None else None
+            percent = _rounded(100 * delta / base) if base and delta is not None else None
             rows.append([benchmark.name, benchmark.verdict.value, event, base, head, delta, percent])
-    return write(["benchmark", "verdict", "event", "base", "head", "delta", "percent"], rows)
+            rows[-1] += map(cells.get, columns)
+    return write(["benchmark", "verdict", "event", "base", "head", "delta", "percent", *columns], rows)
+
+
+def _extras(benchmark: BenchmarkResult) -> dict[str, Cell]:
+    """Columns, not rows: seconds are not whole counts, as every event is."""
+    cells: dict[str, Cell] = {"iterations": benchmark.iterations} if benchmark.iterations else {}
+    if time := benchmark.time:
+        cells["pace"] = time.pace.value
+        cells |= {f"time_{name}": _rounded(value) for name, value in time.change}
+        for side, times in (("base", time.base), ("head", time.head)):
+            cells |= {f"{side}_{name}_seconds": _rounded(getattr(times, name)) for name in _STATISTICS}
+            cells[f"{side}_peak_bytes"] = times.peak_memory
+    return cells
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.6g}")
 
 
 def functions(result: Result) -> str:

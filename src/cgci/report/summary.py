@@ -7,7 +7,7 @@ from cgci.analysis import names, policy
 from cgci.model.events import CYCLES, describe
 from cgci.model.history import Trend
 from cgci.model.result import BenchmarkResult, Result, Revision, Verdict
-from cgci.report import causes, numbers, trend
+from cgci.report import causes, numbers, timing, trend
 from cgci.report.document import (
     Block,
     Fold,
@@ -43,6 +43,7 @@ class Room:
     explained: int = 8
     functions: int = 20
     log_lines: int = 25
+    timed: int = 40
 
 
 def summarise(
@@ -60,64 +61,67 @@ def summarise(
 
     def is_quiet(benchmark: BenchmarkResult) -> bool:
         return benchmark.verdict == Verdict.UNCHANGED and not (
-            benchmark.output_changed or benchmark.name in drifts
+            benchmark.output_changed
+            or benchmark.name in drifts
+            or benchmark.error
+            or timing.is_notable(benchmark)
         )
 
     notable, quiet = [b for b in ranked if not is_quiet(b)], [b for b in ranked if is_quiet(b)]
     first, *others = headlines(result)
     if not notable and not result.notes:
-        return [Paragraph([*first, Span(" · "), *_footer(result, links).line])]
+        line = [*first, Span(" · "), *_footer(result, links).line]
+        return [Paragraph(line), *timing.details(ranked, room.timed)]
     blocks: list[Block] = [Heading(first), *map(Paragraph, others)]
     blocks += [Paragraph([Span("⚠️ "), *prose(note)]) for note in result.notes[: room.explained]]
     blocks += trend.warnings(drifts, links, room.explained)
     blocks += _totals(notable, room, trends)
     blocks += _troubles(notable, room)
-    for benchmark in [b for b in notable if b.error is None][: room.explained]:
+    for benchmark in [b for b in notable if b.error is None or (b.base and b.head)][: room.explained]:
         blocks += _explanation(benchmark, causes.source_url(result, links))
     if quiet:
         blocks.append(
             Fold(plural(len(quiet), "unchanged benchmark"), _totals(quiet, room, trends), in_terminal=True)
         )
-    if moved := [b for b in notable if b.verdict in _MOVED][: room.explained]:
+    blocks += timing.details(ranked, room.timed)
+    if moved := [b for b in notable if b.counted in _MOVED][: room.explained]:
         blocks.append(
             Fold("Self cost by function", [part for b in moved for part in _functions(b, room.functions)])
         )
     if regressed := [b for b in notable if b.verdict == Verdict.REGRESSION][: room.explained]:
         blocks.append(_how_to_accept(regressed))
-    if moved and links.repository and result.base and result.head:
+    if (moved or result.having(*_MOVED)) and links.repository and result.base and result.head:
         blocks.append(_how_to_reproduce(result.base, result.head))
     return [*blocks, _footer(result, links)]
 
 
 def in_full(result: Result, links: Links) -> list[Block]:
     """For a reader who asked: even a quiet result shows its counts."""
-    blocks = summarise(
-        result, links, Room(rows=len(result.benchmarks), explained=len(result.benchmarks) + 20)
-    )
-    return (
-        blocks
-        if len(blocks) > 1
-        else [*blocks, *_totals(result.benchmarks, Room(rows=len(result.benchmarks)))]
-    )
+    size = len(result.benchmarks)
+    room = Room(rows=size, explained=size + 20, timed=size)
+    first, *rest = summarise(result, links, room)
+    return [first, *([] if isinstance(first, Heading) else _totals(result.benchmarks, room)), *rest]
 
 
 def _rank(benchmark: BenchmarkResult) -> tuple[int, float]:
     base, head = (side.get(benchmark.event, 0) if side else 0 for side in (benchmark.base, benchmark.head))
-    size = abs(head - base) / max(base, 1) if benchmark.verdict in _MOVED else 0
+    size = abs(head - base) / max(base, 1) if benchmark.counted in _MOVED else 0
+    if benchmark.time and benchmark.time.has_moved:
+        size = max(size, abs(benchmark.time.change.percent) / 100)
     return list(Verdict).index(benchmark.verdict), -size
 
 
 def _totals(
     benchmarks: list[BenchmarkResult], room: Room, trends: Mapping[str, Trend] | None = None
 ) -> list[Block]:
-    table = Table(
-        ["", "Benchmark"], ["Base", "Head", "Instructions", "Est. cycles", *["Trend"] * bool(trends)]
-    )
+    is_timed = any(benchmark.time for benchmark in benchmarks)
+    extras = ["Wall time"] * is_timed + ["Trend"] * bool(trends)
+    table = Table(["", "Benchmark"], ["Base", "Head", "Instructions", "Est. cycles", *extras])
     for benchmark in benchmarks[: room.rows]:
         remarks = [str(benchmark.verdict).replace("-", " ")]
         if benchmark.verdict in (Verdict.REGRESSION, Verdict.IMPROVEMENT, Verdict.UNCHANGED):
             remarks = []  # the sign says it
-        if benchmark.verdict in _MOVED and benchmark.event not in ("Ir", CYCLES):
+        if benchmark.counted in _MOVED and benchmark.event not in ("Ir", CYCLES):
             remarks.append(f"{describe(benchmark.event)} {_change(benchmark, benchmark.event).text}")
         remarks += ["output changed"] * benchmark.output_changed
         label = [code(benchmark.name), *prose(f" ({', '.join(remarks)})" if remarks else "")]
@@ -132,6 +136,7 @@ def _totals(
                 *counts,
                 [_change(benchmark, "Ir")],
                 [_change(benchmark, CYCLES)],
+                *[timing.cell(benchmark)] * is_timed,
                 *([trend.cell(benchmark, trends.get(benchmark.name))] if trends else []),
             ]
         )
@@ -149,8 +154,8 @@ def _change(benchmark: BenchmarkResult, event: str) -> Span:
     if not benchmark.base or not benchmark.head or event not in benchmark.base:
         return Span("")
     text = numbers.change(benchmark.base[event], benchmark.head.get(event, 0))
-    if event == benchmark.event and benchmark.verdict in _TONES:
-        return Span(text, is_strong=True, tone=_TONES[benchmark.verdict])
+    if event == benchmark.event and benchmark.counted in _TONES:
+        return Span(text, is_strong=True, tone=_TONES[benchmark.counted])
     return Span(text)
 
 
@@ -172,7 +177,11 @@ def _trouble(subject: Line, error: str, log: str | None, room: Room) -> list[Blo
 
 
 def _explanation(benchmark: BenchmarkResult, source: str | None) -> Iterator[Block]:
-    sentences = [*causes.sentences(benchmark.causes, source), *_remarks(benchmark)]
+    sentences = [
+        *causes.sentences(benchmark.causes, source),
+        *timing.sentences(benchmark),
+        *_remarks(benchmark),
+    ]
     if sentences:
         line = [span for sentence in sentences for span in (Span(" "), *sentence)]
         yield Paragraph([strong(code(benchmark.name)), Span(":"), *line])
@@ -189,7 +198,7 @@ def _remarks(benchmark: BenchmarkResult) -> Iterator[Line]:
         ]
     if benchmark.output_changed:
         yield [Span("Its output differs from base's, so it may not be doing the same work.")]
-    if benchmark.verdict == Verdict.NOISY and benchmark.spread and benchmark.varying:
+    if benchmark.counted == Verdict.NOISY and benchmark.spread and benchmark.varying:
         culprits = joined([code(names.for_display(name)) for name in benchmark.varying[:3]])
         yield [
             Span(f"Over {benchmark.draws} draws its {describe(benchmark.event)} vary by "),

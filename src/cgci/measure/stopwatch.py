@@ -1,0 +1,85 @@
+"""Run one benchmark once, natively: no valgrind, no preload, and the real clock."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from cgci.errors import CgciError
+from cgci.measure.logs import tail
+from cgci.measure.runner import Runner
+from cgci.measure.valgrind import words_of
+from cgci.measure.workshop import Workshop
+from cgci.process.supervised import in_shell, supervise
+
+_SOURCE = Path(__file__).with_name("stopwatch.c")
+
+
+class Sample(NamedTuple):
+    seconds: float
+    peak_memory: int  # bytes
+
+
+def usable_cpus(wanted: Sequence[int]) -> set[int]:
+    """The kernel would drop the ones that are missing without a word."""
+    allowed = os.sched_getaffinity(0)
+    if missing := set(wanted) - allowed:
+        raise CgciError(
+            f"CPU {min(missing)} is not available on this machine.",
+            f"Choose `cpus` from {', '.join(map(str, sorted(allowed)))}, or leave it out.",
+        )
+    return set(wanted) or allowed
+
+
+async def take_sample(runner: Runner, cpus: set[int]) -> Sample:
+    with tempfile.TemporaryDirectory(dir=runner.workshop.scratch, ignore_cleanup_errors=True) as folder:
+        return await run_natively(runner, runner.benchmark.run, Path(folder), cpus)
+
+
+async def run_natively(
+    runner: Runner, command: str, folder: Path, cpus: set[int], under: Sequence[str] = ()
+) -> Sample:
+    """What it printed is left in `folder`, as `stdout` and `stderr`. `under` is a tool that starts it."""
+    benchmark, report = runner.benchmark, folder / "stopwatch"
+    stopwatch = await _compiled(runner.workshop)
+    cwd, env, stdin = await runner.prepare(folder)
+    words = words_of(command)
+    timed = ["program", *words] if words else ["shell", *in_shell(f"kill -STOP $$; {command}")]
+    done = await supervise(
+        [*under, str(stopwatch), str(report), *timed],
+        cwd=cwd,
+        env=env,
+        stdin=stdin,
+        stdout=folder / "stdout",
+        stderr=folder / "stderr",
+        timeout=benchmark.timeout,
+        cpus=cpus,
+    )
+    remedy = "It passed under valgrind, so look for a race, for use of the real clock, or for leftovers."
+    if done.timed_out:
+        remedy = "Look for a deadlock, or raise `timeout`. Processes left in the background must end too."
+    elif report.exists():
+        status, nanoseconds, kibibytes = map(int, report.read_text().split())
+        if status == benchmark.exit_code:
+            return Sample(nanoseconds / 1e9, kibibytes * 1024)
+        done = replace(done, status=status)
+    output = tail(folder / "stderr") or tail(folder / "stdout")
+    with runner.log.open("a") as log:
+        print(f"--- native: {done}", output, sep="\n", file=log)
+    raise CgciError(f"`{benchmark.run}` {done}.", remedy, output)
+
+
+async def _compiled(workshop: Workshop) -> Path:
+    program, log = workshop.scratch / "cgci-stopwatch", workshop.scratch / "stopwatch.log"
+    if not program.exists():
+        argv = [workshop.toolchain.c_compiler, "-O1", "-o", str(program), str(_SOURCE)]
+        done = await supervise(
+            argv, cwd=workshop.scratch, env=workshop.build_environment, stdout=log, stderr=log, timeout=120
+        )
+        if done.status:
+            raise CgciError(
+                "cgci's stopwatch did not compile.", "Check that `cc` can link a program.", tail(log)
+            )
+    return program

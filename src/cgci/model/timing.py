@@ -1,0 +1,75 @@
+"""Native runs, as stored in result.json. Each number has bounds, since a build can write that file."""
+
+import statistics
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import BaseModel, Field, computed_field
+
+MOST_PERCENT = 1e12
+
+Seconds = Annotated[float, Field(ge=1e-15, le=1e7)]
+Percent = Annotated[float, Field(ge=-100, le=MOST_PERCENT)]
+Amount = Annotated[int, Field(ge=0, lt=2**64)]
+
+
+class Pace(StrEnum):
+    """Where the whole interval lies, against the margin."""
+
+    SLOWER = "slower"
+    FASTER = "faster"
+    STEADY = "steady"
+    UNCLEAR = "unclear"
+
+
+class Interval(BaseModel):
+    """Head's time against base's, in percent, with 95% confidence."""
+
+    percent: Percent
+    low: Percent
+    high: Percent
+
+
+class Times(BaseModel):
+    seconds: list[Seconds] = Field(min_length=2, max_length=4000)  # in order, so that the sides pair up
+    peak_memory: Amount  # bytes
+    counters: dict[str, Amount] = Field(default={}, max_length=20)  # from `perf stat`
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.seconds)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def stdev(self) -> float:
+        return statistics.stdev(self.seconds)
+
+
+class Timing(BaseModel):
+    base: Times
+    head: Times
+    change: Interval
+    pace: Pace
+    limit: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None  # percent
+    cpus: Amount  # how many it could use
+    family: str = ""  # the name that its variants share
+    variant: dict[str, str] = {}
+
+    @property
+    def has_moved(self) -> bool:
+        return self.pace in (Pace.SLOWER, Pace.FASTER)
+
+    @property
+    def is_over_limit(self) -> bool:
+        return self.limit is not None and self.pace == Pace.SLOWER
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """It looks to be over its limit, but chance could explain that."""
+        return self.limit is not None and self.pace == Pace.UNCLEAR and self.change.percent > self.limit

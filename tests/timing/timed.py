@@ -1,0 +1,40 @@
+"""Results with fixed times in them."""
+
+from cgci.analysis import intervals, pace
+from cgci.model.result import BenchmarkResult, Result
+from cgci.model.timing import Times, Timing
+from cgci.report import markdown
+from cgci.report.document import Links
+
+CALM = [1.0, 1.01, 0.99, 1.02, 0.98, 1.0, 1.01, 0.99, 1.005, 0.995] * 2
+WILD = [0.5, 3, 0.7, 2.5, 0.6, 2, 1.3, 0.4, 4, 1.5] * 2
+
+
+def timed(ratio=1, *, limit=None, noise=CALM, seconds=0.1, counts=1, variant=None, **fields):
+    """Head takes `ratio` times as long as base, and runs `counts` times as many instructions."""
+    base, head = [seconds] * len(noise), [seconds * ratio * factor for factor in noise]
+    verdict = "regression" if counts > 1.01 else "improvement" if counts < 0.99 else "unchanged"
+    benchmark = BenchmarkResult(
+        **{"name": "bench", **fields},
+        verdict=verdict,
+        base={"Ir": 10**6},
+        head={"Ir": round(counts * 10**6)},
+        excess=100 * (counts - 1) if verdict == "regression" else None,
+    )
+    time = Timing(
+        base=Times(seconds=base, peak_memory=2**20),
+        head=Times(seconds=head, peak_memory=3 * 2**30),
+        change=intervals.paired(base, head),
+        pace=pace.of_batches(base, head, 10, limit),
+        limit=limit,
+        cpus=4,
+        family="bench",
+        variant=variant or {},
+    )
+    pace.judge(benchmark, time)
+    return benchmark
+
+
+def comment(*benchmarks):
+    """As the publish step draws it: from the file."""
+    return markdown.comment(Result.from_json(Result(benchmarks=benchmarks).to_json().encode()), Links())
