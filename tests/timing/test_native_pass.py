@@ -98,7 +98,7 @@ def test_a_limit_that_cannot_be_checked_does_not_pass(project):
     assert outcome.verdicts == {"head": "failed", "base": "not-compared", "cpu": "not-compared"}
     assert outcome.comment.startswith("### ❌ `head` failed\n")
     assert "status 7" in outcome["base"]["error"] and outcome["base"]["log"] == "lost a race"
-    assert "CPU 4095 is not available" in outcome["cpu"]["error"]
+    assert "offers no CPU 4095" in outcome["cpu"]["error"]
 
 
 @pytest.fixture(scope="module")

@@ -41,6 +41,13 @@ def test_noise_that_hides_a_limit_is_told():
     assert "may be over the limit of 5%, but varies too much" in comment(timed(noise=WILD, limit=5))
 
 
+def test_counts_of_one_function_do_not_disagree_with_the_whole_programs_time():
+    benchmark = timed(3)
+    benchmark.time.covers_more = True
+    assert "disagree" not in (text := comment(benchmark))
+    assert "The whole program takes 3.0 times as long" in text
+
+
 def test_dust_is_not_blamed_for_time():
     dust = [FunctionCosts("innocent", "a.c", {"Ir": 10**6}, {"Ir": 10**6 + 10})]
     text = comment(timed(3, limit=10, counts=1.00001, functions=dust))
@@ -77,6 +84,11 @@ def test_summary_csv_has_times_and_can_still_be_read_back():
     assert second["pace"] == second["iterations"] == ""
     columns = load(io.BytesIO(text.encode()), "summary.csv")
     assert [column.profile.totals() for column in columns] == [{"Ir": 2 * 10**6}] * 2
+
+
+def test_a_speed_up_from_scattered_runs_is_a_range():
+    one, two = timed(variant={"threads": "1"}), timed(seconds=0.05, noise=WILD, variant={"threads": "2"})
+    assert "| 2 | 4 | ×2.00 | ×0.79 to ×3.37 |" in comment(one, two)
 
 
 def test_scaling_survives_sharding(tmp_path):

@@ -117,4 +117,7 @@ def test_scaling_compares_only_what_differs_in_threads_alone():
             *(timed(variant={"size": size}) for size in "12"),
         ]
     )
-    assert [(step.threads, step.base, step.head) for step in steps] == [(2, 1, 1), (16, 8, 0.5)]
+    assert [(step.threads, step.base.typical, step.head.typical) for step in steps] == [
+        (2, 1, 1),
+        (16, 8, 0.5),
+    ]

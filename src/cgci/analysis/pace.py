@@ -56,7 +56,7 @@ def judge(benchmark: BenchmarkResult, time: Timing) -> None:
 def disagrees(benchmark: BenchmarkResult) -> bool:
     """Times that are merely noisy disagree with nothing."""
     time, event = benchmark.time, benchmark.event
-    if not time or not benchmark.base or not benchmark.head or not benchmark.base.get(event):
+    if not time or time.covers_more or not (benchmark.base and benchmark.head and benchmark.base.get(event)):
         return False
     counted = 100 * (benchmark.head.get(event, 0) / benchmark.base[event] - 1)
     if time.has_moved:

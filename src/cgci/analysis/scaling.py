@@ -3,20 +3,29 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from statistics import quantiles
 from typing import NamedTuple
 
 from cgci.model.result import BenchmarkResult
-from cgci.model.timing import Timing
+from cgci.model.timing import Times, Timing
 
 _COUNTS_THREADS = re.compile(r"threads?$|jobs$|workers$|procs$", re.IGNORECASE)
+
+
+class SpeedUp(NamedTuple):
+    """Times as fast as with the fewest threads: by the medians, and by the quartiles at worst and at best."""
+
+    typical: float
+    low: float
+    high: float
 
 
 class Step(NamedTuple):
     name: str
     threads: int
     cpus: int
-    base: float  # times as fast as with the fewest threads
-    head: float
+    base: SpeedUp
+    head: SpeedUp
 
 
 def steps(benchmarks: Iterable[BenchmarkResult]) -> Iterator[Step]:
@@ -29,8 +38,15 @@ def steps(benchmarks: Iterable[BenchmarkResult]) -> Iterator[Step]:
     for members in (members for members in series.values() if len(members) > 1):
         _, first = members[min(members)]
         for threads, (name, time) in sorted(members.items()):
-            base, head = first.base.median / time.base.median, first.head.median / time.head.median
+            base, head = _speed_up(first.base, time.base), _speed_up(first.head, time.head)
             yield Step(name, threads, time.cpus, base, head)
+
+
+def _speed_up(fewest: Times, more: Times) -> SpeedUp:
+    if more is fewest:
+        return SpeedUp(1, 1, 1)
+    before, after = (quantiles(times.seconds, method="inclusive") for times in (fewest, more))
+    return SpeedUp(before[1] / after[1], before[0] / after[2], before[2] / after[0])
 
 
 def _thread_parameter(variant: dict[str, str]) -> str | None:

@@ -27,7 +27,7 @@ def usable_cpus(wanted: Sequence[int]) -> set[int]:
     allowed = os.sched_getaffinity(0)
     if missing := set(wanted) - allowed:
         raise CgciError(
-            f"CPU {min(missing)} is not available on this machine.",
+            f"This machine offers no CPU {min(missing)}.",
             f"Choose `cpus` from {', '.join(map(str, sorted(allowed)))}, or leave it out.",
         )
     return set(wanted) or allowed

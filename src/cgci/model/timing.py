@@ -58,6 +58,7 @@ class Timing(BaseModel):
     pace: Pace
     limit: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None  # percent
     cpus: Amount  # how many it could use
+    covers_more: bool = False  # the whole program was timed, and only a part counted
     family: str = ""  # the name that its variants share
     variant: dict[str, str] = {}
 

@@ -3,7 +3,7 @@
 from statistics import median_low
 
 from cgci.analysis import intervals, pace
-from cgci.config import WallTime
+from cgci.config import Benchmark, WallTime
 from cgci.errors import CgciError
 from cgci.measure.counters import read_counters
 from cgci.measure.runner import Runner
@@ -60,9 +60,15 @@ async def _time(base: Runner, head: Runner, settings: WallTime) -> Timing:
         pace=pace.of_batches(seconds(base), seconds(head), settings.runs, settings.limit),
         limit=settings.limit,
         cpus=len(cpus),
+        covers_more=_counts_a_part(head.benchmark),
         family=head.benchmark.family,
         variant=head.benchmark.variant,
     )
+
+
+def _counts_a_part(benchmark: Benchmark) -> bool:
+    scoping = ("--collect-atstart=no", "--instr-atstart=no", "--toggle-collect")
+    return bool(benchmark.function) or any(flag.startswith(scoping) for flag in benchmark.valgrind_args)
 
 
 def _give_up(result: BenchmarkResult, settings: WallTime, verdict: Verdict, error: CgciError) -> None:

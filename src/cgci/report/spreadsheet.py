@@ -31,7 +31,7 @@ def _extras(benchmark: BenchmarkResult) -> dict[str, Cell]:
     """Columns, not rows: seconds are not whole counts, as every event is."""
     cells: dict[str, Cell] = {"iterations": benchmark.iterations} if benchmark.iterations else {}
     if time := benchmark.time:
-        cells["pace"] = time.pace.value
+        cells |= {"pace": time.pace.value, "runs": len(time.head.seconds)}
         cells |= {f"time_{name}": _rounded(value) for name, value in time.change}
         for side, times in (("base", time.base), ("head", time.head)):
             cells |= {f"{side}_{name}_seconds": _rounded(getattr(times, name)) for name in _STATISTICS}

@@ -48,7 +48,7 @@ def sentences(benchmark: BenchmarkResult) -> Iterator[Line]:
         if time.has_moved:
             yield [Span(_UNSEEN)]
     elif time.has_moved:
-        yield [Span(f"It {claim}.")]
+        yield [Span(f"{'The whole program' if time.covers_more else 'It'} {claim}.")]
     if time.is_over_limit:
         yield [Span(f"The limit on its time is {time.limit:g}%.")]
     elif time.is_in_doubt:
@@ -72,9 +72,7 @@ def details(benchmarks: Sequence[BenchmarkResult], most: int) -> list[Block]:
 
 
 def _statistics(timed: list[tuple[str, Timing]]) -> Table:
-    table = Table(
-        ["Benchmark", ""], ["Median", "Mean", "SD", "Peak memory", "Runs", "Change", "95% interval"]
-    )
+    table = Table(["Benchmark", ""], ["Median", "Mean", "SD", "Peak memory", "Change", "95% interval"])
     for name, time in timed:
         change = [Span(_percent(time.change.percent), tone=None if time.has_moved else "faint")]
         table.rows.append([[code(name)], [Span("base")], *_figures(time.base), [], []])
@@ -84,15 +82,24 @@ def _statistics(timed: list[tuple[str, Timing]]) -> Table:
 
 def _figures(times: Times) -> list[Line]:
     durations = map(numbers.duration, (times.median, times.mean, times.stdev))
-    return [[Span(text)] for text in (*durations, numbers.size(times.peak_memory), f"{len(times.seconds):,}")]
+    return [[Span(text)] for text in (*durations, numbers.size(times.peak_memory))]
 
 
 def _scaling(steps: list[scaling.Step]) -> list[Block]:
     table = Table(["Benchmark"], ["Threads", "CPUs", "Base", "Head"])
     for step in steps:
-        figures = f"{step.threads:,}", f"{step.cpus:,}", f"×{step.base:,.2f}", f"×{step.head:,.2f}"
+        figures = f"{step.threads:,}", f"{step.cpus:,}", _speed_up(step.base), _speed_up(step.head)
         table.rows.append([[code(step.name)], *([Span(figure)] for figure in figures)])
-    return [Paragraph([Span("Speed-up over the fewest threads, by median time:")]), table] if steps else []
+    return [Paragraph([Span("Speed-up over the fewest threads:")]), table] if steps else []
+
+
+def _speed_up(found: scaling.SpeedUp) -> str:
+    """Variants are not timed in pairs, so a single figure from scattered runs would mislead."""
+    return (
+        f"×{found.typical:,.2f}"
+        if found.high < 1.25 * found.low
+        else f"×{found.low:,.2f} to ×{found.high:,.2f}"
+    )
 
 
 def _counters(timed: list[tuple[str, Timing]]) -> list[Block]:
