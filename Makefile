@@ -23,7 +23,8 @@ speed: .venv/installed system
 
 system:
 	scripts/apt-install git git-lfs gcc g++ clang make cmake binutils graphviz libc6-dbg valgrind
-	command -v rustc >/dev/null || scripts/apt-install rustc
+	scripts/apt-install libbenchmark-dev librust-criterion-dev meson ninja-build python3-dev
+	command -v cargo >/dev/null || scripts/apt-install cargo rustc
 # Ubuntu's chromium is a stub for a snap. There the page's tests use Chrome, if it is installed.
 	! grep -qx ID=debian /etc/os-release || scripts/apt-install chromium
 

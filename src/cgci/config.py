@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -157,6 +157,8 @@ class Benchmark(Table):
         BeforeValidator(lambda flags: shlex.split(flags) if isinstance(flags, str) else flags),
     ] = []
     pin: bool = True
+    framework: Literal["google-benchmark", "criterion", "none"] | None = None  # None recognises it
+    iterations: int | None = Field(default=None, ge=1, le=1_000_000)
     wall_time: Annotated[WallTime | None, BeforeValidator(_switch)] = None
     variants: dict[VariableName, Annotated[list[VariableValue], Field(min_length=1)]] = {}
 
@@ -187,6 +189,23 @@ class Benchmark(Table):
     def work(self) -> dict[str, Any]:
         """All that bears on its counts."""
         return self.model_dump(exclude={"name", "limits", "timeout", "wall_time", "variants"})
+
+
+class Case(Benchmark):
+    """One of the benchmarks in a program that uses a framework."""
+
+    case: str = ""
+
+    @classmethod
+    def of(cls, program: Benchmark, *, case: str, run: str, framework: str) -> Self:
+        own = {
+            "name": f"{program.name}/{case}",
+            "case": case,
+            "run": run,
+            "framework": framework,
+            "pin": True,
+        }
+        return cls.model_construct(None, **dict(program) | own)
 
 
 class Config(Table):
@@ -250,12 +269,17 @@ class Config(Table):
         return self.having(variant for benchmark in self.benchmarks for variant in benchmark.expanded())
 
     def only(self, name: str | None) -> Self:
+        """Those called so, with their variants, and those that may turn out to have it as a case."""
         if name is None:
             return self
-        if not (named := [benchmark for benchmark in self.benchmarks if benchmark.name == name]):
+        if not (named := [b for b in self.benchmarks if is_under(b.name, name) or is_under(name, b.name)]):
             known = ", ".join(repr(benchmark.name) for benchmark in self.benchmarks)
             raise UsageError(f"There is no benchmark named {name!r}.", f"Use one of {known}.")
         return self.having(named)
+
+    def declaring(self, name: str) -> Benchmark:
+        """The benchmark of that name, or the one that it is a case of."""
+        return max((b for b in self.benchmarks if is_under(name, b.name)), key=lambda b: len(b.name))
 
     def limits_for(self, benchmark: Benchmark) -> dict[str, Limit]:
         """The benchmark's limits over the file's over the defaults, key by key."""
@@ -274,6 +298,10 @@ class Config(Table):
         named = (mine for mine in self.benchmarks if mine.name == other.name)
         renamed = (mine for mine in self.benchmarks if mine.work() == other.work())
         return next(named, None) or next(renamed, None)
+
+
+def is_under(name: str, group: str | None) -> bool:
+    return group is None or f"{name}/".startswith(f"{group}/")
 
 
 def _describe(location: tuple[int | str, ...], message: str) -> str:

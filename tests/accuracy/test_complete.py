@@ -74,6 +74,17 @@ def test_function_counts_only_inside_it(project):
     assert project.compare().verdicts == {"bench": "regression"}
 
 
+def test_function_counts_every_overload_that_takes_a_pointer(project):
+    overloads = "".join(
+        f"__attribute__((noipa)) void compute({kind} *) {{ spin(9000); }}\n"
+        for kind in ("char", "int", "long")
+    )
+    source = program("compute((char *)0); compute((int *)0); compute((long *)0);", overloads)
+    toml = config("g++ -O2 -g bench.cpp -o bench", bench={"run": "./bench", "function": "compute"})
+    counted = project.change(source, source, toml, file="bench.cpp")["bench"]["functions"]
+    assert len([function for function in counted if function["name"].startswith("compute(")]) == 3
+
+
 def test_valgrind_args_are_passed(project):
     toml = config(bench={"run": "./bench", "valgrind_args": ["--separate-callers=10", "--collect-jumps=yes"]})
     outcome = project.change(program("spin(500000);"), program("spin(600000);"), toml)

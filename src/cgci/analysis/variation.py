@@ -10,7 +10,7 @@ from cgci.model.profile import Profile
 _STRING_ROUTINE = re.compile(r"_*(str|stp|mem|wmem|wcs|rawmemchr|bcmp|bzero|r?index)[a-z]*(_chk|_l)?")
 _UNPINNED = {"getpid", "gettid", "pthread_create"}
 # Pinned entropy is a source too: an edit that draws one more number changes all that follow.
-_SOURCES_OF_CHANCE = {"cgci_random", *_UNPINNED}
+SOURCES_OF_CHANCE = {"cgci_random", *_UNPINNED}
 
 
 def cost_by_name(profile: Profile, event: str) -> Counter[str]:
@@ -22,7 +22,7 @@ def cost_by_name(profile: Profile, event: str) -> Counter[str]:
 
 
 def takes_chances(profile: Profile) -> bool:
-    return any(names.fold(function.name) in _SOURCES_OF_CHANCE for function in profile.self_costs)
+    return any(names.fold(function.name) in SOURCES_OF_CHANCE for function in profile.self_costs)
 
 
 def repeats(profile: Profile) -> bool:

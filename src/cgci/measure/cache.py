@@ -8,7 +8,7 @@ import tempfile
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -17,16 +17,30 @@ from cgci.measure.runner import Run
 from cgci.model.profile import Function, Profile, accumulate
 
 
-class Measurement(BaseModel):
+class Entry(BaseModel):
+    libraries: dict[str, str] = {}  # each file that it loaded from outside its tree, and that file's stamp
+
+
+Kept = TypeVar("Kept", bound=Entry)
+
+
+class Listing(Entry):
+    """What a configured benchmark came to at one commit."""
+
+    suffixes: list[str]  # to its name
+
+
+class Measurement(Entry):
     """One draw of one benchmark at one commit."""
 
     tool: str
+    aim: int | None = None  # for a framework's case: the iterations that were asked for, and then done
+    iterations: int | None = None
     events: list[str]
     functions: list[tuple[str, str, str, list[int]]]
-    libraries: dict[str, str]  # each file that it loaded from outside its tree, and that file's stamp
 
     @classmethod
-    def of(cls, run: Run, tree: Path) -> Self:
+    def of(cls, run: Run, tree: Path, aim: int) -> Self:
         functions: dict[tuple[str, str, str], list[int]] = {}
         for function, costs in run.profile.self_costs.items():
             accumulate(
@@ -42,6 +56,8 @@ class Measurement(BaseModel):
         }
         return cls(
             tool=str(run.conditions.tool),
+            aim=aim if run.laps else None,
+            iterations=run.iterations,
             events=run.profile.events,
             functions=[(*function, costs) for function, costs in functions.items()],
             libraries={path: stamp(path) for path in loaded},
@@ -60,18 +76,18 @@ class Cache:
         self._folder = Path(home, "cgci")
         self._shared = _digest(shared_facts)
 
-    def get(self, *facts: Any) -> Measurement | None:
+    def get(self, kind: type[Kept], *facts: Any) -> Kept | None:
         try:
-            found = Measurement.model_validate_json(gzip.decompress(self._file(facts).read_bytes()))
+            found = kind.model_validate_json(gzip.decompress(self._file(facts).read_bytes()))
         except (OSError, EOFError, zlib.error, ValidationError):
             return None
         return found if all(stamp(path) == then for path, then in found.libraries.items()) else None
 
-    def put(self, measurement: Measurement, *facts: Any) -> None:
+    def put(self, entry: Entry, *facts: Any) -> None:
         with suppress(OSError):  # a full or read-only cache only costs time
             self._folder.mkdir(parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as draft:
-                draft.write(gzip.compress(measurement.model_dump_json().encode()))
+                draft.write(gzip.compress(entry.model_dump_json().encode()))
             Path(draft.name).replace(self._file(facts))
 
     def _file(self, facts: tuple[Any, ...]) -> Path:

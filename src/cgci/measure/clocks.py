@@ -30,8 +30,8 @@ class ClockDrivenError(IncomparableError):
     def __init__(self) -> None:
         super().__init__(
             "The amount of work is set by the clock, so the count would not show a change in speed.",
-            "Run a fixed number of iterations: for Google Benchmark 1.8+, `--benchmark_min_time=1000x`; "
-            "for nanobench, `epochIterations(N)`; for Catch2 or a timed loop, call the code in a plain loop.",
+            "For Google Benchmark or Criterion, give the program itself as `run`, or name its `framework`. "
+            "For nanobench, set `epochIterations(N)`. Otherwise, call the code in a plain loop.",
         )
 
 

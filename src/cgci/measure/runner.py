@@ -3,21 +3,24 @@
 import asyncio
 import hashlib
 import os
+import shlex
 import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from cgci.config import Benchmark
-from cgci.errors import CgciError
+from cgci.config import Benchmark, Case
+from cgci.errors import CgciError, IncomparableError
 from cgci.formats import callgrind
-from cgci.measure import diagnosis, isolation, valgrind
+from cgci.measure import diagnosis, frameworks, isolation, launchers, valgrind
+from cgci.measure.frameworks.framework import Invocation, Laps, Plan
 from cgci.measure.logs import tail
 from cgci.measure.pinning import Observed, Pins, observed
 from cgci.measure.scheduler import Job
-from cgci.measure.valgrind import Image, Tool
+from cgci.measure.valgrind import Dump, Image, Tool
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Profile
 from cgci.process.supervised import Exit, in_shell, supervise
@@ -46,11 +49,21 @@ class Run:
     stdout_digest: str
     images: list[Image]
     needs_callgrind: bool
+    laps: Laps | None = None  # of a framework's case
     profile: Profile = field(default_factory=lambda: Profile([]))
 
     @cached_property
     def totals(self) -> dict[str, int]:
         return self.profile.totals()
+
+    @property
+    def dumps(self) -> list[Dump]:
+        """Those that count."""
+        return self.laps.dumps if self.laps else [dump for image in self.images for dump in image.dumps]
+
+    @property
+    def iterations(self) -> int | None:
+        return self.laps.iterations if self.laps else None
 
     @property
     def abandoned(self) -> bool:
@@ -71,8 +84,8 @@ class Run:
     def save_profile(self, file: Path) -> None:
         """The format allows many parts in a file, and readers add them up."""
         with file.open("wb") as joined:
-            for dump in (dump for image in self.images for dump in image.dumps):
-                with dump.open("rb") as part:
+            for dump in self.dumps:
+                with dump.file.open("rb") as part:
                     shutil.copyfileobj(part, joined)
 
 
@@ -89,6 +102,8 @@ class Runner:
         self.side = side
         self.log = workshop.logs / f"{file_stem}.{side.name}.log"
         self.scope_flags: list[str] = []
+        self.plan = Plan()
+        self.takes_uncounted_chances = False
         self._alone = False
         self._extra_flags: list[str] = []
 
@@ -97,14 +112,11 @@ class Runner:
         while True:
             # The same length for every run, since these paths are in the program's environment.
             folder = Path(tempfile.mkdtemp(dir=self.workshop.scratch))
-            job = Job(
-                f"{conditions.purpose} {self.benchmark.name} ({self.side.name})",
-                self.side.tree,
-                owns_tree=self.benchmark.setup is not None,  # it may rewrite files that others read
-                alone=self._alone,
-            )
+            job = self._job(conditions.purpose)
             async with self.workshop.scheduler.turn(job):
                 done = await self._execute(conditions, folder)
+            if (folder / "refused").exists():
+                raise launchers.refusal(folder / "refused", self.side.tree, self.workshop.build_environment)
             run, output = await asyncio.to_thread(self._collect, conditions, folder, done)
             if conditions.tool is None or run.abandoned:
                 return run
@@ -120,8 +132,39 @@ class Runner:
                         error.remedy = f"It passed once, then failed under another seed. {_RERUN}"
                     raise
                 continue
+            run.laps = self._laps(run, folder)
             run.profile = await asyncio.to_thread(self._read_profile, run)
             return run
+
+    async def ask(self, arguments: Sequence[str]) -> str:
+        """What the program prints when it runs natively, with these arguments added."""
+        folder = Path(tempfile.mkdtemp(dir=self.workshop.scratch))
+        async with self.workshop.scheduler.turn(self._job("list")):
+            cwd, env, stdin = await self.prepare(folder)
+            done = await supervise(
+                in_shell(self.command_with(arguments)),
+                cwd=cwd,
+                env=env,
+                stdin=stdin,
+                stdout=folder / "stdout",
+                stderr=folder / "stderr",
+                timeout=self.benchmark.timeout,
+            )
+        if done.timed_out or done.status != self.benchmark.exit_code:
+            problem = f"`{self.command_with(arguments)}` {done}."
+            raise CgciError(problem, "Run it by hand.", tail(folder / "stderr") or tail(folder / "stdout"))
+        return (folder / "stdout").read_text(errors="replace")
+
+    def command_with(self, arguments: Sequence[str]) -> str:
+        return f"{self.benchmark.run.rstrip()} {shlex.join(arguments)}" if arguments else self.benchmark.run
+
+    def _job(self, purpose: str) -> Job:
+        return Job(
+            f"{purpose} {self.benchmark.name} ({self.side.name})",
+            self.side.tree,
+            owns_tree=self.benchmark.setup is not None,  # it may rewrite files that others read
+            alone=self._alone,
+        )
 
     async def prepare(self, folder: Path) -> Surroundings:
         """Run `setup`, and make the program a home in `folder`."""
@@ -143,19 +186,26 @@ class Runner:
         conditions.pins.write(folder / "pins", workshop.checkout)
         pinning = {"CGCI_PIN": str(folder / "pins"), "CGCI_PADDING": conditions.pins.stack_padding}
         libraries = ["pin"] * benchmark.pin + ["plain_strings"] * conditions.plain_strings
+        added = Invocation([])
+        if isinstance(benchmark, Case):
+            added = frameworks.of(benchmark).counting(benchmark.case, self.plan, folder)
+            libraries.insert(0, "laps")
+        command, env = self.command_with(added.arguments), env | added.env
         preload = ":".join(str(workshop.preload(name)) for name in libraries)
         if conditions.tool:
             argv = valgrind.prepare(
                 workshop.toolchain.valgrind,
                 conditions.tool,
-                self._flags(conditions),
-                benchmark.run,
+                [*self._flags(conditions), *added.valgrind_flags],
+                command,
                 folder,
                 preload,
                 pinning,
+                self.side.tree,
+                () if benchmark.framework == "none" else launchers.LAUNCHERS,
             )
         else:
-            argv = in_shell(benchmark.run)
+            argv = in_shell(command)
             env |= {**pinning, "LD_PRELOAD": f"{preload}:{env.get('LD_PRELOAD', '')}"}
         return await supervise(
             argv,
@@ -210,8 +260,23 @@ class Runner:
         shutil.rmtree(folder / "home", ignore_errors=True)
         return run, output
 
+    def _laps(self, run: Run, folder: Path) -> Laps | None:
+        if not isinstance(self.benchmark, Case):
+            return None
+        framework = frameworks.of(self.benchmark)
+        image = max(run.images, key=lambda i: sum(bool(framework.mark.fullmatch(d.trigger)) for d in i.dumps))
+        laps = framework.laps(image.dumps, self.plan, folder)
+        if any(dump.precedes_a_process for dump in laps.dumps):
+            raise IncomparableError(
+                "It starts a process in its loop, and only its own work would be counted.",
+                "Make that program a benchmark of its own, and filter this case out.",
+            )
+        return laps
+
     def _digest(self, folder: Path) -> str:
         """Of stdout, less the paths that cgci itself varies."""
+        if isinstance(self.benchmark, Case):
+            return ""  # it is the framework's table of times
         digest = hashlib.sha256()
         with (folder / "stdout").open("rb") as stdout:
             while lines := stdout.read(1 << 20) + stdout.readline(1 << 20):
@@ -223,9 +288,11 @@ class Runner:
         if "--instr-atstart=no" not in self._flags(run.conditions):
             valgrind.check_counted_once(run.images)
         profile = Profile([])
-        for dump in (dump for image in run.images for dump in image.dumps):
-            with dump.open("rb") as lines:
-                part = callgrind.parse(lines, f"valgrind's {dump.name}", detailed=run.conditions.detailed)
+        for dump in run.dumps:
+            with dump.file.open("rb") as lines:
+                part = callgrind.parse(
+                    lines, f"valgrind's {dump.file.name}", detailed=run.conditions.detailed
+                )
             if profile.events:
                 profile.absorb(part)
             else:

@@ -4,8 +4,9 @@ Callgrind flips collection at every entry to a matching function, so one match i
 stops the count, and its wildcards interfere with each other. A first, unscoped run finds the exact names."""
 
 import asyncio
+import fnmatch
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
 
 from cgci.analysis import graphs, names
 from cgci.errors import CgciError
@@ -44,14 +45,28 @@ async def flags_for(runner: Runner, survey: Run) -> list[str]:
                 f"`{wanted}` matches `{min(nested)}`, which runs both on its own and inside `{name}`.",
                 "Name one of them in full, or a function that calls both.",
             )
-    return [f"--toggle-collect={name.replace('*', '?')}" for name in sorted(outermost)]
+    return [f"--toggle-collect={pattern}" for pattern in _patterns(sorted(outermost), list(callees))]
+
+
+def _patterns(wanted: list[str], everything: list[str]) -> Iterator[str]:
+    """A `*` in a name can only be matched by a wildcard, and callgrind loses one whose pattern begins like
+    two others. So each such pattern begins with a different number of wildcards."""
+    yield from (name for name in wanted if "*" not in name)
+    for blanks, name in enumerate((name for name in wanted if "*" in name), start=1):
+        pattern = "?" * blanks + name[blanks:].replace("*", "?")
+        matches = set(fnmatch.filter(everything, pattern.replace("[", "[[]")))
+        if others := matches - set(wanted):
+            raise CgciError(
+                f"Callgrind cannot tell `{name}` from `{min(others)}`.", "Name a function that calls it."
+            )
+        yield pattern
 
 
 def _matches(name: str, wanted: str) -> bool:
     """By its whole name, or by the end of its qualified name. `*` is a wildcard in the second."""
     whole = names.fold(name)
     short = names.shorten(whole)
-    return whole == wanted or fnmatchcase(short, wanted) or fnmatchcase(short, f"*::{wanted}")
+    return whole == wanted or any(fnmatch.fnmatchcase(short, scope + wanted) for scope in ("", "*::"))
 
 
 def _entry(name: str) -> str:

@@ -60,7 +60,7 @@ class Toolchain:
         for tool in (*(environment.get(name, "").split()[-1:] for name in ("CC", "CXX")), *_BUILD_TOOLS):
             with suppress(CgciError):
                 facts += [capture([*tool, "--version"], env=environment)] if tool else []
-        own = sorted(Path(__file__).parent.rglob("*.c")) + sorted(Path(__file__).parent.glob("*.py"))
+        own = sorted(Path(__file__).parent.rglob("*.c")) + sorted(Path(__file__).parent.rglob("*.py"))
         return [*facts, *(file.read_text(encoding="utf-8") for file in own)]
 
     def build_environment(self, pass_env: list[str], jobs: int) -> dict[str, str]:
@@ -68,6 +68,9 @@ class Toolchain:
             **_COMMON,
             "SOURCE_DATE_EPOCH": "1735732800",  # the same __DATE__ and __TIME__ on both sides
             "CMAKE_BUILD_PARALLEL_LEVEL": str(jobs),
+            # Cargo's optimised builds would have no lines, and often no symbols.
+            **{f"CARGO_PROFILE_{profile}_DEBUG": "true" for profile in ("RELEASE", "BENCH")},
+            **{f"CARGO_PROFILE_{profile}_STRIP": "none" for profile in ("RELEASE", "BENCH")},
         }
         if tuple(map(int, re.findall(r"\d+", self.valgrind_version)[:2])) < _FIRST_TO_READ_CLANGS_DWARF_5:
             # Clang reads this variable as edits to its command line. The code it makes is the same.

@@ -44,6 +44,10 @@ if [ "$1" = --tool=cachegrind ]; then
   kill -KILL 0
 fi
 while [ "${{1#-}}" != "$1" ]; do shift; done
+case $1 in {tree}/* | [!/]*/*) ;; *) case ${{1##*/}} in {refused})
+  printf '%s\\0' "$PWD" "$@" > {folder}/refused
+  kill -KILL 0
+esac esac
 image=0
 while [ -e {folder}/$$-$image.log ]; do image=$((image + 1)); done
 : > {folder}/$$-$image.launched
@@ -55,8 +59,9 @@ exec {valgrind} --log-file={pattern}-$image.log --{tool}-out-file={pattern}-$ima
 
 def words_of(command: str) -> list[str] | None:
     """The command's words, unless it needs a shell."""
+    bare = re.sub(r"'[^']*'|\\.|(\"(?:\\.|[^\"\\])*\")", lambda quoted: quoted[1] or "_", command)
     try:
-        return None if _SHELL_SYNTAX.search(command) else shlex.split(command) or None
+        return None if _SHELL_SYNTAX.search(bare) else shlex.split(command) or None
     except ValueError:
         return None  # the shell will say what is wrong with it
 
@@ -69,8 +74,11 @@ def prepare(
     folder: Path,
     preload: str,
     variables: Mapping[str, str],
+    tree: Path,
+    refused: Sequence[str],
 ) -> list[str]:
-    """Write the launcher into `folder`, and return the command line that profiles `command` through it."""
+    """Write the launcher into `folder`, and return the command line that profiles `command` through it.
+    A program from outside `tree` whose name matches one of `refused` ends the run."""
     launcher = folder / "launch"
     counting = [valgrind, f"--tool={tool}", *_CORE_FLAGS, *_COUNTING_FLAGS, *_TOOL_FLAGS[tool], *flags]
     script = _LAUNCHER.format(
@@ -80,6 +88,8 @@ def prepare(
         variables=shlex.join(f"{name}={value}" for name, value in variables.items()),
         valgrind=shlex.join(counting),
         tool=tool,
+        tree=shlex.quote(str(tree)),
+        refused="|".join(refused) or "''",
     )
     launcher.write_text(script)
     launcher.chmod(0o755)
@@ -87,6 +97,25 @@ def prepare(
         return [str(launcher), *words]
     uncounted = [valgrind, "--tool=none", "--quiet", *_CORE_FLAGS]
     return ["/usr/bin/env", f"VALGRIND_LAUNCHER={launcher}", *uncounted, *in_shell(command)]
+
+
+@dataclass(frozen=True)
+class Dump:
+    """The counts since an image's previous dump."""
+
+    file: Path
+
+    @cached_property
+    def trigger(self) -> str:
+        """The function before or after which it was written, if any."""
+        with self.file.open("rb") as stream:
+            found = re.search(rb"^desc: Trigger: --dump-\w+=(.*)", stream.read(1 << 16), re.MULTILINE)
+        return found[1].decode(errors="replace") if found else ""
+
+    @property
+    def precedes_a_process(self) -> bool:
+        is_boundary = self.trigger.lstrip("_") in {name.lstrip("_") for name in _PROCESS_BOUNDARIES}
+        return is_boundary and not ("clone" in self.trigger and b"pthread_create" in self.file.read_bytes())
 
 
 @dataclass(frozen=True)
@@ -118,17 +147,19 @@ class Image:
         return re.findall(r"^--\d+-- Reading syms from (.*)", self.log, re.MULTILINE)
 
     @cached_property
-    def dumps(self) -> list[Path]:
-        files = self.log_file.parent.glob(f"{self.log_file.stem}.out*")
-        return sorted(file for file in files if file.stat().st_size)
+    def dumps(self) -> list[Dump]:
+        """In order: those that callgrind numbered, then the one at exit."""
+        files = [
+            file for file in self.log_file.parent.glob(f"{self.log_file.stem}.out*") if file.stat().st_size
+        ]
+        return [Dump(file) for file in sorted(files, key=lambda f: (f.suffix == ".out", len(f.name), f.name))]
 
     @property
     def exited(self) -> bool:
-        return self.log_file.with_suffix(".out") in self.dumps
+        return Dump(self.log_file.with_suffix(".out")) in self.dumps
 
     def dumped_before(self, functions: str) -> bool:
-        trigger = re.compile(rf"^desc: Trigger: --dump-before=\w*({functions})".encode(), re.MULTILINE | re.I)
-        return any(trigger.search(dump.read_bytes()) for dump in self.dumps)
+        return any(re.match(rf"\w*({functions})", dump.trigger, re.IGNORECASE) for dump in self.dumps)
 
 
 def images_in(folder: Path) -> list[Image]:

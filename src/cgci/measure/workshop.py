@@ -35,7 +35,7 @@ class Workshop:
     async def build(self, side: Side, config: Config) -> None:
         if config.build is None:
             return
-        log = self.logs / f"build.{side.name}.log"
+        log = self.build_log(side)
         # Builds that write to a fixed name under TMPDIR must not meet.
         env = self.build_environment | {"TMPDIR": tempfile.mkdtemp(dir=self.scratch)}
         async with self.scheduler.turn(Job(f"build {side.name}", side.tree)):
@@ -52,6 +52,9 @@ class Workshop:
             if done.timed_out:
                 remedy = "Raise `build-timeout`."
             raise CgciError(f"The build of {side.name} {done}.", remedy, tail(log))
+
+    def build_log(self, side: Side) -> Path:
+        return self.logs / f"build.{side.name}.log"
 
     def preload(self, name: str) -> Path:
         return self.scratch / f"cgci-{name}.so"

@@ -15,8 +15,9 @@ from cgci.measure.cache import Measurement
 from cgci.measure.scheduler import Watcher
 from cgci.model.history import EVENT, Breakdown, Breakdowns, Entry, Record
 from cgci.model.result import Revision
+from cgci.pipeline.log import Log
 from cgci.pipeline.request import Request
-from cgci.pipeline.series import Log, Surveyor, surveying
+from cgci.pipeline.series import Surveyor, surveying
 
 
 @dataclass(frozen=True)
@@ -56,9 +57,9 @@ def _records(surveyor: Surveyor, log: Log, suite: str) -> list[tuple[Record, Bre
     made = []
     for commit, outcomes in zip(log.commits, log.outcomes, strict=True):
         measured = {
-            benchmark.name: _reduced(found, benchmark, setting)
-            for benchmark in surveyor.config.benchmarks
-            if isinstance(found := outcomes[benchmark.name], Measurement)
+            name: _reduced(found, surveyor.config.declaring(name), setting)
+            for name, found in outcomes.items()
+            if isinstance(found, Measurement)
         }
         if measured:
             made.append(records.of_commit(Revision(commit=commit), environment, measured, suite=suite))
@@ -85,7 +86,7 @@ def _setting(surveyor: Surveyor) -> str:
 
 
 def _reduced(measurement: Measurement, benchmark: Benchmark, setting: str) -> tuple[Entry, Breakdown]:
-    definition = branch.digest([setting, benchmark.work(), measurement.tool])[:16]
+    definition = branch.digest([setting, benchmark.work(), measurement.tool, measurement.iterations])[:16]
     column = measurement.events.index(EVENT)
     return (
         Entry(totals=measurement.profile().totals(), definition=definition),

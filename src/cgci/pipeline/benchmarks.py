@@ -1,20 +1,32 @@
-"""From two built trees to one benchmark's result."""
+"""From two trees to a result for each benchmark."""
 
 import asyncio
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from cgci.config import Benchmark, Config
-from cgci.errors import CgciError, IncomparableError
+from cgci.config import Benchmark, Config, is_under
+from cgci.errors import CgciError, IncomparableError, UsageError
+from cgci.measure.frameworks.framework import SkippedError
 from cgci.measure.runner import Runner
+from cgci.measure.suite.discovery import Suite, discover
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.result import BenchmarkResult, Verdict
 from cgci.pipeline.draws import SideError, first_runs
 from cgci.pipeline.timing import add_wall_time
 from cgci.pipeline.trial import Trial
 from cgci.pipeline.write_up import WriteUp, without_counts
+
+
+@dataclass(frozen=True)
+class Match:
+    """One of head's benchmarks, and base's version of it."""
+
+    head: Benchmark
+    base: Benchmark | CgciError | None  # or why base cannot run it, or None if it has no such thing
+    may_be_new: bool = False  # so that base's failing is no fault
+    failure: CgciError | None = None  # why head cannot run it
 
 
 @dataclass(frozen=True)
@@ -25,64 +37,69 @@ class Comparison:
     head: Side
     base_config: Config | None  # what base itself declares, if anything
     write_up: WriteUp
+    dropped_cases: list[str] = field(default_factory=list)  # which base has and head has not
 
-    async def results(self) -> list[BenchmarkResult]:
+    async def matches(self, wanted: str | None) -> list[Match]:
+        """Build both sides, and see what each has to run."""
         # If head fails, asyncio.run cancels the others, and their processes go with them.
-        base_failure, *_ = await asyncio.gather(
-            self._build_base(), self.workshop.build(self.head, self.config), self.workshop.compile_preloads()
+        base, head, _ = await asyncio.gather(
+            self._base_suite(), self._suite(self.head), self.workshop.compile_preloads()
         )
-        # Asked now, since a run may write a file that the command names.
-        work = [self._result(b, base_failure, self._names_a_new_file(b)) for b in self.config.benchmarks]
-        results = await asyncio.gather(*work)
-        await add_wall_time(
-            [(*self._runners(b), result) for b, result in zip(self.config.benchmarks, results, strict=True)]
+        matches = [m for b in self.config.benchmarks for m in self._paired(b, base[b.name], head[b.name])]
+        if chosen := [match for match in matches if match.failure or is_under(match.head.name, wanted)]:
+            return chosen
+        raise UsageError(
+            f"There is no benchmark named {wanted!r}.",
+            f"Use one of {', '.join(repr(match.head.name) for match in matches)}.",
         )
+
+    async def results(self, matches: list[Match]) -> list[BenchmarkResult]:
+        named = self.config.having(match.head for match in matches)
+        stems = [named.file_stem(match.head) for match in matches]
+        pairs = [self._runners(match, stem) for match, stem in zip(matches, stems, strict=True)]
+        results = await asyncio.gather(*map(self._result, matches, stems, pairs))
+        await add_wall_time([(*pair, result) for pair, result in zip(pairs, results, strict=True)])
         return results
 
-    def _runners(self, benchmark: Benchmark) -> tuple[Runner, Runner]:
-        stem = self.config.file_stem(benchmark)
-        base, head = (Runner(self.workshop, benchmark, stem, side) for side in (self.base, self.head))
-        return base, head
+    async def _suite(self, side: Side) -> Suite:
+        await self.workshop.build(side, self.config)
+        return await discover(self.workshop, side, self.config)
 
-    async def _build_base(self) -> CgciError | None:
+    async def _base_suite(self) -> Suite:
         try:
-            await self.workshop.build(self.base, self.config)
+            suite = await self._suite(self.base)
         except CgciError as error:
-            return error
-        return None
+            return {benchmark.name: error for benchmark in self.config.benchmarks}
+        return {name: _on_base(one) if isinstance(one, CgciError) else one for name, one in suite.items()}
 
-    async def _result(
-        self, benchmark: Benchmark, failure: CgciError | None, has_new_file: bool
-    ) -> BenchmarkResult:
-        """`failure` is why base cannot run it, if that is known already."""
-        stem = self.config.file_stem(benchmark)
-        base, head = self._runners(benchmark)
-        try:
-            # Without a shared harness, base's program may take the new benchmark's arguments for anything.
-            is_new = self._is_undeclared(benchmark)
-            if not failure and (self.config.harness or not is_new):
-                try:
-                    evidence = await Trial(base, head, self.config.limits_for(benchmark)).run()
-                    return await asyncio.to_thread(self.write_up.compared, benchmark, stem, evidence)
-                except SideError as error:
-                    if error.side == self.head.name:
-                        raise
-                    is_new = is_new or has_new_file
-                    failure = CgciError(
-                        f"On base, {error.cause.problem}", error.cause.remedy, error.cause.log
-                    )
-            (run,) = await first_runs([head])
-            return self.write_up.head_only(benchmark, stem, run, None if is_new else failure)
-        except SideError as error:
-            return without_counts(benchmark, Verdict.FAILED, error.cause)
-        except IncomparableError as error:
-            return without_counts(benchmark, Verdict.NOT_COMPARED, error)
-
-    def _is_undeclared(self, benchmark: Benchmark) -> bool:
-        return self.base_config is not None and self.base_config.counterpart(benchmark) is None
+    def _paired(
+        self, declared: Benchmark, base: list[Benchmark] | CgciError, head: list[Benchmark] | CgciError
+    ) -> list[Match]:
+        if isinstance(head, CgciError):
+            return [Match(declared, None, failure=head)]
+        is_undeclared = self.base_config is not None and self.base_config.counterpart(declared) is None
+        if isinstance(base, CgciError):
+            return [Match(benchmark, None if is_undeclared else base) for benchmark in head]
+        # Without a shared harness, base's program may take the new benchmark's arguments for anything.
+        if is_undeclared and not self.config.harness:
+            return [Match(benchmark, None) for benchmark in head]
+        earlier = {benchmark.name: benchmark for benchmark in base}
+        may_be_new = is_undeclared or self._names_a_new_file(declared)
+        if may_be_new and list(earlier) == [declared.name] and declared.name != head[0].name:
+            earlier.clear()  # base lacks the program, and so could not say what cases it has
+        matches = [Match(benchmark, earlier.pop(benchmark.name, None), may_be_new) for benchmark in head]
+        if declared.name in earlier:
+            unlike = CgciError(
+                f"On base, `{declared.run}` is missing, or uses no benchmark framework.",
+                "Check that `build` makes it there, and list the benchmark's source in `harness`.",
+            )
+            return [Match(benchmark, unlike) for benchmark in head]
+        self.dropped_cases.extend(earlier)
+        return matches
 
     def _names_a_new_file(self, benchmark: Benchmark) -> bool:
-        """The only sign of a new benchmark, where base has no configuration to ask."""
+        """The only sign of a new benchmark, where base has no configuration to ask.
+        It is looked for before any run, which may write a file that the command names."""
         if self.base_config:
             return False
         words = [benchmark.stdin or "."]
@@ -92,3 +109,47 @@ class Comparison:
         return any(
             (self.head.tree / path).exists() and not (self.base.tree / path).exists() for path in paths
         )
+
+    def _runners(self, match: Match, stem: str) -> tuple[Runner, Runner]:
+        earlier = match.base if isinstance(match.base, Benchmark) else match.head
+        return Runner(self.workshop, earlier, stem, self.base), Runner(
+            self.workshop, match.head, stem, self.head
+        )
+
+    async def _result(self, match: Match, stem: str, runners: tuple[Runner, Runner]) -> BenchmarkResult:
+        benchmark = match.head
+        if match.failure:
+            return without_counts(benchmark, Verdict.FAILED, match.failure)
+        try:
+            return await self._measured(match, stem, *runners)
+        except SideError as error:
+            if isinstance(error.cause, SkippedError):
+                note = f"The case skipped itself: {error.cause.problem}"
+                return BenchmarkResult(name=benchmark.name, verdict=Verdict.REMOVED, notes=[note])
+            verdict = Verdict.NOT_COMPARED if isinstance(error.cause, IncomparableError) else Verdict.FAILED
+            return without_counts(benchmark, verdict, error.cause)
+        except IncomparableError as error:
+            return without_counts(benchmark, Verdict.NOT_COMPARED, error)
+
+    async def _measured(self, match: Match, stem: str, base: Runner, head: Runner) -> BenchmarkResult:
+        benchmark = match.head
+        failure = match.base if isinstance(match.base, CgciError) else None
+        if isinstance(match.base, Benchmark):
+            try:
+                evidence = await Trial(base, head, self.config.limits_for(benchmark)).run()
+                result = await asyncio.to_thread(self.write_up.compared, benchmark, stem, evidence)
+                result.iterations = evidence.reported.head.iterations
+                return result
+            except SideError as error:
+                if error.side == self.head.name:
+                    raise
+                if not (match.may_be_new or isinstance(error.cause, SkippedError)):
+                    failure = _on_base(error.cause)
+        (run,) = await first_runs([head])
+        result = self.write_up.head_only(benchmark, stem, run, failure)
+        result.iterations = run.iterations
+        return result
+
+
+def _on_base(error: CgciError) -> CgciError:
+    return CgciError(f"On base, {error.problem}", error.remedy, error.log)

@@ -111,13 +111,14 @@ class _Search:
         """Whether each benchmark is past a limit. None if it could not be measured."""
         before, after = await self.surveyor.measure([good, commit])
         answers: dict[str, bool | None] = {}
-        for benchmark in self.surveyor.config.benchmarks:
-            base, head = before[benchmark.name], after[benchmark.name]
-            answers[benchmark.name] = None
+        config = self.surveyor.config
+        for name in before:
+            base, head = before[name], after[name]
+            answers[name] = None
             if isinstance(base, Measurement) and isinstance(head, Measurement):
                 draw = Draw(base.profile().totals(), head.profile().totals())
-                limits = self.surveyor.config.limits_for(benchmark).items()
-                answers[benchmark.name] = any(
+                limits = config.limits_for(config.declaring(name)).items()
+                answers[name] = any(
                     draw.judged_delta(e) > limit.allowance(draw.base[e]) for e, limit in limits
                 )
         return answers

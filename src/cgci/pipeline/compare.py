@@ -3,7 +3,7 @@
 import asyncio
 
 from cgci.analysis import policy
-from cgci.config import Config
+from cgci.config import Config, is_under
 from cgci.git import changes, trees
 from cgci.git.repository import Repository
 from cgci.measure.scheduler import Watcher
@@ -34,11 +34,6 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
     result.base, result.head = Revision(commit=base_commit), Revision(commit=head_commit, dirty=dirty)
     base_config = None if request.is_retrospective else request.config_at(repository, base_commit)
     shard = request.shard or Shard(index=1, count=1)
-    share = config.having(shard.share(config.benchmarks))
-    if request.shard:
-        result.shard = shard.model_copy(update={"suite": [benchmark.name for benchmark in config.benchmarks]})
-    if not share.benchmarks:
-        return
 
     with workshop_for(repository, config, request.jobs, watcher, request.out / output.LOGS) as workshop:
         result.environment = workshop.toolchain.describe()
@@ -50,15 +45,23 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
         change = changes.between(base, head, base_commit, config.harness)
         sides = Side("base", base.root), Side("head", head.root)
         write_up = WriteUp(workshop, *sides, change, request.out / output.PROFILES)
-        result.benchmarks = asyncio.run(Comparison(workshop, share, *sides, base_config, write_up).results())
+        comparison = Comparison(workshop, config, *sides, base_config, write_up)
+        with asyncio.Runner() as loop:
+            # Only a built program knows its cases, so each shard finds them all before it takes its share.
+            matches = loop.run(comparison.matches(request.benchmark))
+            suite = config.having(match.head for match in matches)
+            if request.shard:
+                result.shard = shard.model_copy(update={"suite": [b.name for b in suite.benchmarks]})
+            result.benchmarks = loop.run(comparison.results(shard.share(matches)))
         sections += write_up.sections
 
     messages = repository.git("log", "--reverse", "--format=%B", f"{base_commit}..{head_commit}")
-    acceptances, notes = policy.read_acceptances([messages, request.description], config)
+    acceptances, notes = policy.read_acceptances([messages, request.description], suite)
     for benchmark in result.benchmarks:
         policy.apply_acceptance(benchmark, acceptances.get(benchmark.name))
     if shard.index == 1:  # what is true of the whole suite is said once
         result.notes = notes
+        result.benchmarks += [_removed(n) for n in comparison.dropped_cases if is_under(n, request.benchmark)]
         if base_config:
             _note_changed_rules(result, base_config, config)
 
@@ -68,8 +71,8 @@ def _note_changed_rules(result: Result, base_config: Config, config: Config) -> 
         *policy.loosened_limits(base_config, config),
         *policy.widened_harness(base_config, config),
     ]
-    result.benchmarks += [
-        BenchmarkResult(name=benchmark.name, verdict=Verdict.REMOVED)
-        for benchmark in base_config.benchmarks
-        if config.counterpart(benchmark) is None
-    ]
+    result.benchmarks += [_removed(b.name) for b in base_config.benchmarks if config.counterpart(b) is None]
+
+
+def _removed(name: str) -> BenchmarkResult:
+    return BenchmarkResult(name=name, verdict=Verdict.REMOVED)

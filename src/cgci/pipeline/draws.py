@@ -5,9 +5,12 @@ from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from cgci.errors import CgciError
-from cgci.measure import clocks, scope
+from cgci.analysis import variation
+from cgci.config import Case
+from cgci.errors import CgciError, IncomparableError
+from cgci.measure import clocks, frameworks, iterations, scope
 from cgci.measure.clocks import Habit
+from cgci.measure.frameworks.framework import Plan
 from cgci.measure.pinning import MILLISECOND_A_READ, MOMENT_A_READ, Pins
 from cgci.measure.runner import Conditions, Run, Runner
 from cgci.measure.valgrind import Tool
@@ -59,6 +62,8 @@ async def count(runners: list[Runner], conditions: Conditions) -> list[Run]:
 
 async def first_runs(runners: list[Runner], tool: Tool = Tool.CACHEGRIND) -> list[Run]:
     benchmark = runners[0].benchmark
+    if isinstance(benchmark, Case):
+        return await _first_runs_of_case(runners, benchmark)
     pins = Pins(read_budget=clocks.READ_BUDGET)
     if benchmark.function:
         surveys = await count(
@@ -68,5 +73,25 @@ async def first_runs(runners: list[Runner], tool: Tool = Tool.CACHEGRIND) -> lis
             runners, await each(runners, map(scope.flags_for, runners, surveys)), strict=True
         ):
             runner.scope_flags = flags
+            runner.takes_uncounted_chances = any(variation.takes_chances(run.profile) for run in surveys)
     tool = Tool.CALLGRIND if benchmark.function or benchmark.valgrind_args else tool
     return await count(runners, Conditions("measure", tool, simulate=True, pins=pins))
+
+
+async def _first_runs_of_case(runners: list[Runner], case: Case) -> list[Run]:
+    """One iteration shows what the case costs and how it is timed, and so how many to count."""
+    pins = Pins(clock_step=frameworks.of(case).clock_step(case.case))
+    conditions = Conditions("measure", Tool.CALLGRIND, simulate=True, pins=pins)
+    for runner in runners:  # an earlier attempt may have left its plan
+        runner.plan = Plan()
+    runs = await count(runners, conditions)
+    for plans in iterations.candidates(runs, case.iterations):
+        for runner, run, plan in zip(runners, runs, plans, strict=True):
+            runner.plan, runner.takes_uncounted_chances = plan, iterations.takes_chances(run)
+        planned = runs if all(plan == Plan() for plan in plans) else await count(runners, conditions)
+        if len(done := {run.laps.iterations for run in planned if run.laps}) == 1:
+            return planned
+    raise IncomparableError(
+        f"It sets its own number of iterations: {min(done):,} on one side, and {max(done):,} on the other.",
+        "List its source in `harness`, so that both sides use head's.",
+    )

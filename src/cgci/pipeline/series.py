@@ -4,27 +4,47 @@ import asyncio
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any, NamedTuple, Self, cast
 
-from cgci.config import Benchmark, Config
+from cgci.config import Benchmark, Config, is_under
 from cgci.errors import CgciError, UsageError
 from cgci.git import trees
 from cgci.git.repository import Repository
-from cgci.measure.cache import Cache, Measurement
+from cgci.measure.cache import Cache, Entry, Kept, Listing, Measurement
 from cgci.measure.runner import Runner
 from cgci.measure.scheduler import Watcher
+from cgci.measure.suite.discovery import Suite, discover
 from cgci.measure.valgrind import Tool
 from cgci.measure.workshop import Side, Workshop
-from cgci.model.profile import Column, Profile
 from cgci.pipeline.draws import SideError, first_runs
 from cgci.pipeline.request import Request
 from cgci.pipeline.session import workshop_for
 
-Outcomes = dict[str, Measurement | CgciError]  # by benchmark
+Outcome = Measurement | CgciError
+Outcomes = dict[str, Outcome]  # by benchmark
+_Built = Callable[[], Awaitable[tuple[Side, list[Benchmark]]]]
+
+
+class _Method(NamedTuple):
+    """The defaults leave the choice to each commit."""
+
+    tool: Tool = Tool.CACHEGRIND
+    aim: int | None = None  # iterations
+
+    @classmethod
+    def common_to(cls, measurements: list[Measurement]) -> Self:
+        needs_callgrind = any(one.tool == Tool.CALLGRIND for one in measurements)
+        aim = min((one.aim for one in measurements if one.aim), default=None)
+        return cls(Tool.CALLGRIND if needs_callgrind else Tool.CACHEGRIND, aim)
+
+    def differs_from(self, outcome: Outcome | None) -> bool:
+        return isinstance(outcome, Measurement) and (outcome.tool, outcome.aim) != self
 
 
 class Surveyor:
@@ -33,8 +53,9 @@ class Surveyor:
     ) -> None:
         self.repository, self.config, self.workshop, self.reuse = repository, config, workshop, reuse
         self._trees = asyncio.Semaphore(jobs)
-        self._numbers = count()
-        self._outcomes: dict[tuple[str, Tool], Outcomes] = {}
+        self._numbers, self._logs = count(), count()
+        self._known: dict[str, Entry | CgciError | None] = {}
+        self._wanted: Callable[[str], bool] = lambda _: True
         self._preloads: asyncio.Task[None] | None = None
         harness = [
             (path, _content(repository.root / path)) for path in trees.matching(repository, config.harness)
@@ -45,72 +66,125 @@ class Surveyor:
 
     def narrow(self, names: Collection[str]) -> None:
         """From now on, measure only these benchmarks."""
-        self.config = self.config.having(b for b in self.config.benchmarks if b.name in names)
+        self._wanted = lambda name: any(is_under(name, wanted) for wanted in names)
+        chosen = {benchmark.name for name in names for benchmark in self.config.only(name).benchmarks}
+        self.config = self.config.having(b for b in self.config.benchmarks if b.name in chosen)
 
     async def measure(self, commits: Sequence[str]) -> list[Outcomes]:
-        """Each benchmark is counted by one tool throughout, since the two differ a little."""
-        benchmarks = self.config.benchmarks
+        """Each benchmark is counted by one method throughout, or its counts could not be compared."""
+        series = await asyncio.gather(*(self._commit(commit, {}) for commit in commits))
+        found: dict[str, list[Measurement]] = defaultdict(list)
+        for name, outcome in (item for outcomes in series for item in outcomes.items()):
+            found[name] += [outcome] if isinstance(outcome, Measurement) else []
+        methods = {name: _Method.common_to(some) for name, some in found.items() if some}
         series = await asyncio.gather(
-            *(self._commit(commit, benchmarks, Tool.CACHEGRIND) for commit in commits)
-        )
-
-        def counted_by(outcomes: Outcomes, tool: Tool) -> set[str]:
-            return {
-                name
-                for name, found in outcomes.items()
-                if isinstance(found, Measurement) and found.tool == tool
-            }
-
-        need_callgrind = {name for outcomes in series for name in counted_by(outcomes, Tool.CALLGRIND)}
-        odd = [
-            [b for b in benchmarks if b.name in need_callgrind & counted_by(o, Tool.CACHEGRIND)]
-            for o in series
-        ]
-        again = await asyncio.gather(
-            *(self._commit(c, some, Tool.CALLGRIND) for c, some in zip(commits, odd, strict=True))
-        )
-        return [first | second for first, second in zip(series, again, strict=True)]
-
-    async def _commit(self, commit: str, benchmarks: list[Benchmark], tool: Tool) -> Outcomes:
-        outcomes = self._outcomes.setdefault((commit, tool), {})
-        for benchmark in benchmarks if self.reuse else ():
-            if benchmark.name not in outcomes and (kept := self._cache.get(commit, benchmark.work(), tool)):
-                outcomes[benchmark.name] = kept
-        if missing := [benchmark for benchmark in benchmarks if benchmark.name not in outcomes]:
-            async with self._trees:
-                # As long as "base" and "head", so that the counts are those of `cgci compare`.
-                side = Side(commit[:10], self.workshop.scratch / f"{next(self._numbers) % 0x10000:04x}")
-                try:
-                    await self._build(commit, side)
-                    found = await asyncio.gather(
-                        *(self._run(commit, side, benchmark, tool) for benchmark in missing)
-                    )
-                except CgciError as error:  # never cached: the network or a missing package may be to blame
-                    found = [error] * len(missing)
-                await asyncio.to_thread(shutil.rmtree, side.tree, ignore_errors=True)
-            outcomes |= zip((benchmark.name for benchmark in missing), found, strict=True)
-        return {benchmark.name: outcomes[benchmark.name] for benchmark in benchmarks}
-
-    async def _build(self, commit: str, side: Side) -> None:
-        self._preloads = self._preloads or asyncio.create_task(self.workshop.compile_preloads())
-        tree = trees.check_out(self.repository, commit, side.tree)
-        trees.share_files(self.config.harness, self.repository, tree)
-        await self.workshop.build(side, self.config)
-        await self._preloads
-
-    async def _run(
-        self, commit: str, side: Side, benchmark: Benchmark, tool: Tool
-    ) -> Measurement | CgciError:
-        try:
-            (run,) = await first_runs(
-                [Runner(self.workshop, benchmark, self.config.file_stem(benchmark), side)], tool
+            *(
+                self._commit(commit, {n: m for n, m in methods.items() if m.differs_from(outcomes.get(n))})
+                for commit, outcomes in zip(commits, series, strict=True)
             )
+        )
+        # A commit that did not build knows a program's name, and not those of its cases.
+        names = [name for name in found if found[name] or not any(is_under(n, name) for n in methods)]
+        if not names:
+            raise UsageError(
+                "No commit has a benchmark of that name.", "Leave out `--benchmark` to see them."
+            )
+        rows = [self._row(name, commits, series) for name in names]
+        return [dict(zip(names, column, strict=True)) for column in zip(*rows, strict=True)]
+
+    def _row(self, name: str, commits: Sequence[str], series: list[Outcomes]) -> list[Outcome]:
+        row = [outcomes.get(name) or outcomes.get(self.config.declaring(name).name) for outcomes in series]
+        latest = next((one.iterations for one in reversed(row) if isinstance(one, Measurement)), None)
+
+        def comparable(commit: str, outcome: Outcome | None) -> Outcome:
+            if isinstance(outcome, CgciError) or (outcome and outcome.iterations == latest):
+                return outcome
+            fault = "runs another number of iterations" if outcome else "is missing"
+            return CgciError(
+                f"`{name}` {fault} at {commit[:10]}.",
+                "List the benchmark's source in `harness`, so that every commit uses the working tree's.",
+            )
+
+        return list(map(comparable, commits, row))
+
+    async def _commit(self, commit: str, methods: Mapping[str, _Method]) -> Outcomes:
+        """Its tree is built only if something is neither known nor cached."""
+        async with AsyncExitStack() as stack:
+            building: asyncio.Task[tuple[Side, Suite]] | None = None
+
+            async def built(declared: Benchmark) -> tuple[Side, list[Benchmark]]:
+                nonlocal building
+                building = building or asyncio.create_task(stack.enter_async_context(self._tree(commit)))
+                side, suite = await building
+                if isinstance(found := suite[declared.name], CgciError):
+                    raise CgciError(
+                        f"`{declared.name}` at {side.name}: {found.problem}", found.remedy, found.log
+                    )
+                return side, found
+
+            parts = await asyncio.gather(
+                *(self._declared(commit, b, methods, partial(built, b)) for b in self.config.benchmarks)
+            )
+        return {name: outcome for part in parts for name, outcome in part.items()}
+
+    async def _declared(
+        self, commit: str, declared: Benchmark, methods: Mapping[str, _Method], built: _Built
+    ) -> Outcomes:
+        async def list_it() -> Listing:
+            return Listing(suffixes=[one.name.removeprefix(declared.name) for one in (await built())[1]])
+
+        async def measure(suffix: str) -> Outcome:
+            method = methods.get(declared.name + suffix, _Method())
+            run = partial(self._run, declared.name + suffix, method, built)
+            return await self._remembered(Measurement, run, commit, declared.work(), suffix, method)
+
+        listing = await self._remembered(Listing, list_it, commit, declared.work())
+        if isinstance(listing, CgciError):
+            return {declared.name: listing}
+        suffixes = [suffix for suffix in listing.suffixes if self._wanted(declared.name + suffix)]
+        outcomes = await asyncio.gather(*map(measure, suffixes))
+        return {declared.name + suffix: outcome for suffix, outcome in zip(suffixes, outcomes, strict=True)}
+
+    async def _remembered(
+        self, kind: type[Kept], make: Callable[[], Awaitable[Kept]], *facts: Any
+    ) -> Kept | CgciError:
+        key = repr(facts)
+        if key not in self._known:
+            self._known[key] = self._cache.get(kind, *facts) if self.reuse else None
+        if self._known[key] is None:
+            try:
+                self._known[key] = made = await make()
+                self._cache.put(made, *facts)
+            except CgciError as error:  # never cached: the network or a missing package may be to blame
+                self._known[key] = error
+        return cast(Kept | CgciError, self._known[key])
+
+    @asynccontextmanager
+    async def _tree(self, commit: str) -> AsyncIterator[tuple[Side, Suite]]:
+        self._preloads = self._preloads or asyncio.create_task(self.workshop.compile_preloads())
+        async with self._trees:
+            # As long as "base" and "head", so that the counts are those of `cgci compare`.
+            side = Side(commit[:10], self.workshop.scratch / f"{next(self._numbers) % 0x10000:04x}")
+            try:
+                tree = trees.check_out(self.repository, commit, side.tree)
+                trees.share_files(self.config.harness, self.repository, tree)
+                await self.workshop.build(side, self.config)
+                await self._preloads
+                yield side, await discover(self.workshop, side, self.config)
+            finally:
+                await asyncio.to_thread(shutil.rmtree, side.tree, ignore_errors=True)
+
+    async def _run(self, name: str, method: _Method, built: _Built) -> Measurement:
+        side, benchmarks = await built()
+        try:
+            benchmark = self.config.having(benchmarks).only(name).declaring(name)
+            benchmark = benchmark.model_copy(update={"iterations": method.aim or benchmark.iterations})
+            runner = Runner(self.workshop, benchmark, str(next(self._logs)), side)
+            (run,) = await first_runs([runner], method.tool)
         except (SideError, CgciError) as failure:
             error = failure.cause if isinstance(failure, SideError) else failure
-            return CgciError(f"`{benchmark.name}` at {side.name}: {error.problem}", error.remedy, error.log)
-        measurement = Measurement.of(run, side.tree)
-        self._cache.put(measurement, commit, benchmark.work(), tool)
-        return measurement
+            raise CgciError(f"`{name}` at {side.name}: {error.problem}", error.remedy, error.log) from None
+        return Measurement.of(run, side.tree, runner.plan.iterations)
 
 
 @contextmanager
@@ -123,57 +197,10 @@ def surveying(
         tempfile.TemporaryDirectory(prefix="cgci-logs-") as logs,
         workshop_for(repository, config, request.jobs, watcher, Path(logs)) as workshop,
     ):
-        yield Surveyor(repository, config, workshop, request.jobs, reuse)
-
-
-@dataclass(frozen=True)
-class Log:
-    commits: list[str]
-    outcomes: list[Outcomes]
-
-    @property
-    def gaps(self) -> list[CgciError]:
-        errors = (
-            found for outcomes in self.outcomes for found in outcomes.values() if isinstance(found, CgciError)
-        )
-        return list(dict.fromkeys(errors))
-
-    def by_benchmark(self) -> dict[str | None, list[Column]]:
-        return {name: self._columns([name]) for name in self._measured()}
-
-    def joined(self) -> list[Column]:
-        """Every benchmark in one table. A commit that lacks any of them has no total, and is a gap."""
-        return self._columns(self._measured())
-
-    def _measured(self) -> list[str]:
-        names = [
-            name for name in self.outcomes[0] if any(isinstance(o[name], Measurement) for o in self.outcomes)
-        ]
-        if not names:
-            raise CgciError("No commit could be measured.", "See the reasons above.")
-        return sorted(names)
-
-    def _columns(self, names: list[str]) -> list[Column]:
-        columns = []
-        for commit, outcomes in zip(self.commits, self.outcomes, strict=True):
-            found = {name: one for name in names if isinstance(one := outcomes[name], Measurement)}
-            profile = Profile([])
-            for name, measurement in found.items():
-                profile.absorb(measurement.profile(f"{name}: " if len(names) > 1 else ""))
-            columns.append(Column(commit[:10], profile if len(found) == len(names) else None))
-        return columns
-
-
-def log(
-    request: Request, revisions: Sequence[str], benchmark: str | None, watcher: Watcher, *, reuse: bool
-) -> Log:
-    with surveying(request, benchmark, watcher, reuse=reuse) as surveyor:
-        commits = [commit for revision in revisions for commit in surveyor.repository.commits_in(revision)]
-        if not commits:
-            raise UsageError(f"There is no commit in {' '.join(revisions)}.", "Write a range as OLD..NEW.")
-        distinct = list(dict.fromkeys(commits))
-        outcomes = dict(zip(distinct, asyncio.run(surveyor.measure(distinct)), strict=True))
-        return Log(commits, [outcomes[commit] for commit in commits])
+        surveyor = Surveyor(repository, config, workshop, request.jobs, reuse)
+        if benchmark is not None:
+            surveyor.narrow([benchmark])
+        yield surveyor
 
 
 def _content(file: Path) -> str:

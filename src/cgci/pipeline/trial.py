@@ -99,7 +99,8 @@ class Trial:
     def _examine(self) -> list[Finding]:
         first = self.pairs[0]
         chancy = self._rests_on_strings("Ir") or any(
-            not run.pinned or variation.takes_chances(run.profile) for run in first
+            not run.pinned or runner.takes_uncounted_chances or variation.takes_chances(run.profile)
+            for runner, run in zip(self.runners, first, strict=True)
         )
         return verdicts.examine([pair.draw for pair in self.pairs], self.limits, chancy=chancy)
 

@@ -30,13 +30,14 @@ def log(
     Results are cached, and a commit that does not build or run is a gap.
     """
     from cgci.cli.progress import watching
-    from cgci.pipeline import inputs, series, tabulate
+    from cgci.pipeline import inputs, tabulate
+    from cgci.pipeline.log import log as measure
     from cgci.pipeline.request import Request
 
     request = Request(folder=Path.cwd(), **{name: given.pop(name) for name in _MEASURING})
     layout = tabulate.Layout(**given)
     with watching() as watcher:
-        measured = series.log(request, revisions, benchmark, watcher, reuse=not no_cache)
+        measured = measure(request, revisions, benchmark, watcher, reuse=not no_cache)
     for gap in measured.gaps:
         printing.complain(gap)
     tables, joined = measured.by_benchmark(), measured.joined()

@@ -162,6 +162,9 @@ __attribute__((noinline)) static void cgci_wait_ran_out(int64_t duration) {
   __sync_add_and_fetch(&elapsed, duration);
 }
 
+/* For laps.c. */
+void cgci_skip_ahead(int64_t duration) { __sync_add_and_fetch(&elapsed, duration); }
+
 static int64_t nanoseconds(const struct timespec *time) { return time->tv_sec * SECOND + time->tv_nsec; }
 static struct timespec timespec(int64_t time) { return (struct timespec){time / SECOND, time % SECOND}; }
 
