@@ -15,7 +15,7 @@ MARKERS = ("MODULE.bazel", "WORKSPACE.bazel", "WORKSPACE")
 _PROGRAMS = ("cc_binary", "cc_test")
 # By default each tree would leave a server running, and an output base in the user's home.
 _START = 'bazel --batch --output_base="$PWD/.bazel-output"'
-_FLAGS = "-c opt --copt=-g --strip=never --fission=no --symlink_prefix=bazel-"
+_FLAGS = "-c opt --copt=-g --strip=never --fission=no"
 # Bazel's compilers record every file as being under /proc/self/cwd.
 _REAL_PATHS = '--copt=-fdebug-prefix-map=/proc/self/cwd="$PWD"'
 
@@ -35,7 +35,7 @@ def propose(site: Site) -> Plan | None:
     )
     labels = shlex.join(rule.attrib["name"] for rule in chosen)
     return Plan(
-        build=f"{_START} build {_FLAGS} \\\n  {_REAL_PATHS} {labels}",
+        build=f"{_START} build {_FLAGS} \\\n  --symlink_prefix=bazel- {_REAL_PATHS} {labels}",
         programs=[_program(site, rule, sources[rule]) for rule in chosen],
         product=frozenset(source for rule in rules if rule not in chosen for source in sources[rule]),
         inputs={"container": False},

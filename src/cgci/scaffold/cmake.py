@@ -30,11 +30,12 @@ class _Target:
     sources: list[PurePosixPath]
     link_flags: list[str]
     lacks_debug_info: set[str]  # languages
+    is_installed: bool
 
 
 def propose(site: Site) -> Plan | None:
-    if not re.search(r"(?im)^\W*project\s*\(", (site.root / MARKERS[0]).read_text(errors="replace")):
-        return None  # a part of some other project
+    if not site.declares_project(MARKERS[0]):
+        return None
     site.require("cmake", "Install it: on Debian or Ubuntu, `sudo apt-get install cmake`.")
     return switches.search(partial(_configure, site))
 
@@ -82,8 +83,9 @@ def _plan(site: Site, folder: str, setup: list[str]) -> Plan:
             Program(t.name, shlex.quote(site.command(Path(folder, t.program or ""))), site.folder, t.sources)
             for t in chosen
         ],
-        product=frozenset(source for target in targets if target not in chosen for source in target.sources),
-        packages=packages.providing((flag for target in chosen for flag in target.link_flags), read),
+        product=frozenset(s for t in targets if t not in chosen or t.is_installed for s in t.sources),
+        # Configuring needs every target's libraries, though few of the targets are built.
+        packages=packages.providing((flag for target in targets for flag in target.link_flags), read),
     )
 
 
@@ -110,6 +112,7 @@ def _targets(site: Site, replies: Path) -> Iterator[_Target]:
                 for group in target.get("compileGroups", [])
                 if not any(flag.startswith("-g") for flag in _flags(group.get("compileCommandFragments", [])))
             },
+            "install" in target,
         )
 
 

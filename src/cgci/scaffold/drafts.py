@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from cgci.scaffold import harness
 from cgci.scaffold.plan import Plan, Program
 
 _WORKFLOW = """\
@@ -54,7 +53,7 @@ def _configuration_lines(plan: Plan, project: PurePosixPath) -> Iterator[str]:
         yield f"build = {_script(enter + plan.build)}\n"
     yield "# The benchmarks' own sources and inputs. Head's copy is used on both sides, so never list"
     yield "# the code that they measure."
-    yield f"harness = [{', '.join(map(_string, harness.patterns(plan, project)))}]\n"
+    yield f"harness = [{', '.join(map(_string, plan.harness))}]\n"
     yield "# The rise, in percent, that is a regression."
     yield "[limits]\nIr = 1.0  # instructions\n"
     yield "# Each must do a fixed amount of work. cgci sees to that for Google Benchmark and Criterion."

@@ -5,24 +5,31 @@ from pathlib import PurePosixPath
 
 from cgci.scaffold import naming
 from cgci.scaffold.plan import Plan
+from cgci.scaffold.site import Site
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl")
 
 
-def patterns(plan: Plan, project: PurePosixPath) -> list[str]:
+def patterns(plan: Plan, site: Site) -> list[str]:
+    sources = {source for program in plan.programs for source in program.sources}
+    headers = {file for file in site.files if file.suffix in _HEADERS}
     # A header that a target lists is as likely to be the library's.
-    sources = {s for program in plan.programs for s in program.sources if s.suffix not in _HEADERS}
-    found = {_pattern(source, project, plan.product) for source in sources - plan.product}
-    return sorted(filter(None, found))
+    owned = (_owned(source, site.folder, plan.product) for source in sources - headers - plan.product)
+    paths = set(filter(None, owned))
+    if all(any(map(file.is_relative_to, paths)) for file in sources | headers | plan.product):
+        return []  # the benchmarks are all the code there is, and both sides would be the same
+    return sorted(_literal(path) + ("" if path in sources else "/**") for path in paths)
 
 
-def _pattern(source: PurePosixPath, project: PurePosixPath, product: frozenset[PurePosixPath]) -> str | None:
+def _owned(
+    source: PurePosixPath, project: PurePosixPath, product: frozenset[PurePosixPath]
+) -> PurePosixPath | None:
     """A whole folder brings the benchmarks' headers and inputs with it."""
     inside = (folder for folder in source.parents if not project.is_relative_to(folder))
     folder = next((folder for folder in inside if naming.is_benchmark_folder(folder.name)), None)
     if folder and not any(file.is_relative_to(folder) for file in product):
-        return f"{_literal(folder)}/**"
-    return _literal(source) if naming.says_benchmark(source.stem) else None
+        return folder
+    return source if naming.says_benchmark(source.stem) else None
 
 
 def _literal(path: PurePosixPath) -> str:

@@ -15,6 +15,7 @@ NAME = "Make"
 MARKERS = ("GNUmakefile", "makefile", "Makefile")  # in the order that make tries them
 
 _TARGET = re.compile(r"(?m)^(?<!# Not a target:\n)([^#\s.%][^:=%\n]*)::?(?: [^=\n]*)?$")
+_SUFFIXES = ("", ".out", ".exe", ".bin", ".x")  # of a program
 _NO_GOAL = "cgci-has-no-goal"
 
 
@@ -24,7 +25,7 @@ def propose(site: Site) -> Plan | None:
     idle = [f"--eval={_NO_GOAL}: ;", _NO_GOAL]
     database = site.ask(["make", "--dry-run", "--print-data-base", "--no-builtin-rules", *idle])
     targets = set(_TARGET.findall(database.rpartition("\n# Files\n")[2]))
-    likely = [name for name in sorted(targets) if naming.hints_at_benchmark(name) and not Path(name).suffix]
+    likely = [n for n in sorted(targets) if naming.hints_at_benchmark(n) and Path(n).suffix in _SUFFIXES]
     usual = _dry_run(site, "make")
     # The default goal can reach a program that only a pattern rule names.
     dry_runs = {goal: _dry_run(site, shlex.join(["make", goal])) for goal in likely} | {"": usual}
@@ -36,7 +37,7 @@ def propose(site: Site) -> Plan | None:
     if not chosen:
         return None
 
-    goals = dict.fromkeys(_goal(site, program, dry_runs) for program in chosen)
+    goals = dict.fromkeys(_goal(site, program, targets, dry_runs) for program in chosen)
     build, notes = _optimised(site, [goal for goal in goals if goal], database)
     linked = {source for program in chosen for source in sources[program]}
     return Plan(
@@ -61,12 +62,11 @@ def _sources(site: Site, link: Command, commands: list[Command]) -> list[PurePos
     return site.own(dict.fromkeys([*link.sources, *compiled]))
 
 
-def _goal(site: Site, program: Path, dry_runs: dict[str, list[Command]]) -> str:
-    """The program itself if make knows it, since a goal such as `bench` tends to run it too."""
+def _goal(site: Site, program: Path, targets: set[str], dry_runs: dict[str, list[Command]]) -> str:
+    """The program itself if it is a target, since a goal such as `bench` tends to run it too."""
     name = os.path.relpath(program, site.root)
-    own = {name: _dry_run(site, shlex.join(["make", name]))} if name not in dry_runs else {}
-    makers = {g: run for g, run in (own | dry_runs).items() if any(c.program == program for c in run)}
-    return name if name in makers else min(makers, key=lambda goal: len(makers[goal]))
+    makers = [goal for goal, run in dry_runs.items() if any(command.program == program for command in run)]
+    return name if name in targets else min(makers, key=lambda goal: len(dry_runs[goal]))
 
 
 def _program(site: Site, program: Path, sources: list[PurePosixPath], commands: list[Command]) -> Program:

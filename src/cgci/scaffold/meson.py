@@ -20,8 +20,8 @@ _FEATURE = {True: "enabled", False: "disabled"}
 
 
 def propose(site: Site) -> Plan | None:
-    if site.folder.parent / MARKERS[0] in site.files - {site.folder / MARKERS[0]}:
-        return None  # a `subdir()` of some other project
+    if not site.declares_project(MARKERS[0]):
+        return None
     for tool, package in (("meson", "meson"), ("ninja", "ninja-build")):
         site.require(tool, f"Install it: on Debian or Ubuntu, `sudo apt-get install {package}`.")
     # Given the source, it lists the options without configuring, which may fail.

@@ -21,4 +21,5 @@ class Plan:
     product: frozenset[PurePosixPath]  # the sources of every other target
     inputs: Mapping[str, str | bool] = field(default_factory=dict)  # the action's
     packages: frozenset[str] = frozenset()
+    harness: Sequence[str] = ()
     notes: Sequence[str] = ()

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shlex
 import shutil
 import tempfile
@@ -32,6 +33,11 @@ class Site:
     @property
     def root(self) -> Path:
         return self.tree / self.folder
+
+    def declares_project(self, file: str) -> bool:
+        """A CMake or Meson file with no `project()` is a part of some other project."""
+        text = (self.root / file).read_text(encoding="utf-8-sig", errors="replace")
+        return bool(re.search(r"(?im)^\s*project\s*\(", text))
 
     def require(self, tool: str, remedy: str) -> None:
         if not shutil.which(tool, path=self.env.get("PATH")):

@@ -11,7 +11,7 @@ from cgci.errors import CgciError, UsageError
 from cgci.git import trees
 from cgci.git.repository import Repository
 from cgci.measure.toolchain import inherit
-from cgci.scaffold import bazel, cargo, cmake, make, meson, naming
+from cgci.scaffold import bazel, cargo, cmake, harness, make, meson, naming
 from cgci.scaffold.plan import Plan
 from cgci.scaffold.site import Site
 
@@ -85,14 +85,15 @@ def _first(projects: list[Project], site: Site, tell: Callable[[str], None]) -> 
         if any(f.system is project.system and project.folder.is_relative_to(f.folder) for f in failures):
             continue  # a part of a broken project would seem to work, and then not build
         tell(f"Looking for benchmarks in {project}.")
+        site = replace(site, folder=project.folder)
         try:
-            plan = project.system.propose(replace(site, folder=project.folder))
+            plan = project.system.propose(site)
         except CgciError as error:
             failures[project] = error
             continue
         if plan and plan.programs:
             skipped = [f"Passed over {failed}: {error.problem}" for failed, error in failures.items()]
-            return project, replace(plan, notes=[*skipped, *plan.notes])
+            return project, replace(plan, harness=harness.patterns(plan, site), notes=[*skipped, *plan.notes])
         notes |= dict.fromkeys(plan.notes if plan else ())
     for project, failure in failures.items():
         problem = f"Found no benchmark, and could not read {project}: {failure.problem}"
