@@ -20,6 +20,14 @@ class Frame(NamedTuple):
 Frames = Mapping[tuple[str, int], tuple[Frame, ...]]
 
 
+class Instruction(NamedTuple):
+    """In AT&T syntax: the destination comes last."""
+
+    address: int
+    mnemonic: str
+    operands: str
+
+
 @dataclass(frozen=True)
 class Codebase:
     """One side's source."""
