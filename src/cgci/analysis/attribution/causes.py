@@ -1,11 +1,13 @@
 """Rank the suspects by how well each explains a change."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cgci.analysis import names
 from cgci.analysis.attribution import reasons
 from cgci.analysis.attribution.case import WORTH_LISTING, Case, Subject
 from cgci.analysis.attribution.traces import Routine
+from cgci.analysis.attribution.vectors import Build, Vectors
 from cgci.model.result import Cause
 from cgci.model.source import Change
 
@@ -14,8 +16,8 @@ _EXPLAINS = 0.25  # of the change
 
 _OUTSIDE = "The change lies outside the project's compiled code."
 _UNEDITED = "No edited function explains this. Look at changed types, data, dependencies and build flags."
-_NO_SYMBOLS = "The program has no symbols. For functions and lines, build it with `-g` and do not strip it."
-_NO_DEBUG_INFO = "There is no debug information. For lines, build with `-g`, or in Cargo `debug = true`."
+NO_SYMBOLS = "The program has no symbols. For functions and lines, build it with `-g` and do not strip it."
+NO_DEBUG_INFO = "There is no debug information. For lines, build with `-g`, or in Cargo `debug = true`."
 _NO_CALLS = "There is no call graph. With one, a library's cost would be charged to the code that calls it."
 _NO_REPOSITORY = "Only profiles were compared. `cgci compare` also sees inlined functions and the diff."
 
@@ -26,12 +28,15 @@ class Explanation:
     notes: list[str]  # what limits the answer, and what would improve it
 
 
-def explain(base: Subject, head: Subject, event: str, change: Change | None = None) -> Explanation:
-    """Both profiles must have the same events, in the same order."""
+def explain(
+    base: Subject, head: Subject, event: str, change: Change | None = None, builds: Sequence[Build] = ()
+) -> Explanation:
+    """Both profiles must have the same events, in the same order. `builds` are base's and head's."""
     has_calls = bool(base.profile.call_costs and head.profile.call_costs)
     case = Case(base, head, event, change, everything=not has_calls)
     if causes := _causes(case):
-        return Explanation(causes, _notes(case, causes, has_calls))
+        losses = _tell_lost_vectors(case, causes, builds)
+        return Explanation(causes, [*losses, *_notes(case, causes, has_calls)])
     if has_calls and abs(case.total_delta) >= case.dust:
         causes = _causes(Case(base, head, event, change, everything=True))
     return Explanation(causes, [_OUTSIDE] if causes else [])
@@ -104,11 +109,27 @@ def _inlining_flip(case: Case, ranked: list[Routine]) -> tuple[list[Cause], list
     return [], []
 
 
+def _tell_lost_vectors(case: Case, causes: list[Cause], builds: Sequence[Build]) -> list[str]:
+    """Add each loss to its cause. A report spells out only the first cause, so another's needs a note."""
+    if not builds or not case.edits:
+        return []
+    vectors, notes = Vectors(case, case.edits, *builds), []
+    routines = {(routine.file, spelling): routine for routine, spelling in case.head.spellings.items()}
+    for cause in causes:
+        routine = routines.get((cause.file or "", cause.function))
+        if routine and cause.delta > 0 and (loss := vectors.lost_by(routine)):
+            clause = reasons.unvectorised(loss.loop.file, loss.loop.lines.start, is_partial=loss.is_partial)
+            cause.reason += f", and {clause}"
+            cause.remedy = reasons.ASK_THE_VECTORISER
+            notes += [f"In `{routine.name}`, {clause}."] * (cause is not causes[0])
+    return notes[:1]
+
+
 def _notes(case: Case, causes: list[Cause], has_calls: bool) -> list[str]:
     if causes[0].function.startswith(names.UNNAMED):
-        return [_NO_SYMBOLS]
+        return [NO_SYMBOLS]
     if not causes[0].file and "Ir" in case.head.events:
-        return [_NO_DEBUG_INFO]
+        return [NO_DEBUG_INFO]
     if not has_calls:
         return [_NO_CALLS]
     if not case.edits:

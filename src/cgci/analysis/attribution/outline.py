@@ -1,4 +1,4 @@
-"""Where functions and named constants begin and end in C, C++ or Rust source.
+"""Where functions, loops and named constants begin and end in C, C++ or Rust source.
 
 A rough reading is enough: it only widens the lines that the debug information already gives."""
 
@@ -29,6 +29,9 @@ _DIRECTIVE_OR_LITERAL = re.compile(rf"^[ \t]*#(?!!?\[)(?:\\\n|[^\n])*|{_LITERAL}
 _RUST_HEAD = re.compile(r"\bfn\s+(\$?\w+)")
 _C_HEAD_END = re.compile(r"\)\s*(?:(?:const|noexcept|override|final|try|&|[A-Z_]{2,}\b)\s*)*(?:->[^)]*)?$")
 _C_NAME = re.compile(r"(?!(?:decltype|noexcept|sizeof|__\w+|[A-Z_\d]+)\b)\b(\w+)\s*\(")
+_LOOP = re.compile(r"\b(?:for|while)\s*\(|\bdo\b")
+_DO_TAIL = re.compile(r"\s*}\s*while\b.*;")
+_PUNCTUATION = re.compile(r"[({]|[;})](\s*else\b)?")
 _DEFINITION = re.compile(
     r"""^[ \t]*\#[ \t]*define[ \t]+(\w+)(?:\\\n|.)*
       | \bmacro_rules![ \t]*(\w+)(?:.|\n)*?^\}
@@ -64,6 +67,21 @@ class Outline:
                     Extent(match[match.lastindex or 0], range(line, line + match[0].count("\n") + 1))
                 )
         return found
+
+    @cached_property
+    def loops(self) -> list[range]:
+        """Of C and C++; an outer one comes before those inside it."""
+        code = _DIRECTIVE_OR_LITERAL.sub(_blank, self._code)
+        loops, line, position = [], 1, 0
+        for keyword in _LOOP.finditer(code):
+            line += code.count("\n", position, keyword.start())
+            position = keyword.start()
+            loops.append(range(line, line + code.count("\n", position, _statement_end(code, position)) + 1))
+        # The `while` that closes a `do` is no loop of its own.
+        return [loop for loop in loops if not _DO_TAIL.match(self.lines[loop.start - 1])]
+
+    def loop_at(self, line: int) -> range | None:
+        return next((loop for loop in reversed(self.loops) if line in loop), None)
 
     def function_at(self, line: int) -> Extent | None:
         return next((function for function in self.functions if line in function.lines), None)
@@ -105,6 +123,16 @@ def _function_name(head: str) -> str | None:
     if not _C_HEAD_END.search(head.rstrip()) or re.search(r"\b(impl|namespace)\b", head):
         return None
     return named[1] if (named := _C_NAME.search(head)) else ""
+
+
+def _statement_end(code: str, start: int) -> int:
+    depth = 0
+    for mark in _PUNCTUATION.finditer(code, start):
+        sign = mark[0][0]
+        depth += (sign in "({") - (sign in ")}")
+        if depth <= 0 and sign in ";}" and not mark[1]:
+            return mark.start()
+    return len(code)
 
 
 def _is_constant(name: str, line: str) -> bool:

@@ -31,6 +31,9 @@ class Miss(NamedTuple):
         return self.count(costs) / max(1, sum(costs[event] for event in self.out_of))
 
 
+ASK_THE_VECTORISER = (
+    "To see why, build with GCC's `-fopt-info-vec-missed` or Clang's `-Rpass-analysis=loop-vectorize`."
+)
 _LOCALITY = "Walk memory in order, or make the data smaller."
 _CACHE_MISSES = [
     Miss("last-level cache misses", ("DLmr", "DLmw"), ("Dr", "Dw"), 0.01, _LOCALITY),
@@ -85,6 +88,10 @@ def with_mispredictions(reason: Reason, delta: int, base: Costs, head: Costs) ->
     ):
         return reason
     return reason._replace(text=f"{reason.text}, and {_missed(miss, base, head).text}")
+
+
+def unvectorised(file: str, line: int, *, is_partial: bool) -> str:
+    return f"{'a copy of ' * is_partial}the loop at `{file}:{line}` is no longer vectorised"
 
 
 def by_calls_alone(base: int, head: int, base_calls: int | None, head_calls: int | None) -> bool:
