@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cgci.analysis import identity
+from cgci.analysis import build_flaws, identity
 from cgci.analysis.attribution import causes
 from cgci.analysis.attribution.case import Subject
+from cgci.analysis.attribution.vectors import Build
+from cgci.analysis.build_flaws import Flaw
 from cgci.config import Benchmark
 from cgci.errors import CgciError
 from cgci.measure import symbols
+from cgci.measure.inspection import Inspector
 from cgci.measure.runner import Run
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Column
@@ -19,6 +22,7 @@ from cgci.process import graphviz
 from cgci.report import page
 
 _LAYOUT_NOTE = "The difference comes from where code or strings lie in memory, which any edit can shift."
+_REMINDERS = {Flaw.NO_DEBUG_INFO: causes.NO_DEBUG_INFO, Flaw.STRIPPED: causes.NO_SYMBOLS}
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,12 @@ class WriteUp:
     change: Change
     profiles: Path
     sections: list[page.Section] = field(default_factory=list)  # of the page, as benchmarks finish
+    _inspector: Inspector = field(default_factory=Inspector)
+
+    @property
+    def notes(self) -> list[str]:
+        """For the whole result: what is wrong with the builds that the benchmarks ran."""
+        return build_flaws.notes(self._inspector.findings)
 
     def compared(self, benchmark: Benchmark, stem: str, evidence: Evidence) -> BenchmarkResult:
         finding, (base, head) = evidence.finding, evidence.reported
@@ -47,7 +57,11 @@ class WriteUp:
                 symbols.frames_of(run.profile, side.tree)
                 for run, side in zip(evidence.traced, (self.base, self.head), strict=True)
             ]
-            explanation = self._explain(evidence.traced, frames, evidence.reported, finding.event)
+            builds = self._builds() if finding.verdict == Verdict.REGRESSION else []
+            explanation = self._explain(evidence.traced, frames, evidence.reported, finding.event, builds)
+        # Only callgrind tells which object a function is in.
+        flaws = self._inspect(*evidence.traced or evidence.reported)
+        said = {note for flaw, note in _REMINDERS.items() if flaw in flaws}
         exhibit = page.Exhibit(
             benchmark.name,
             finding.event,
@@ -72,21 +86,32 @@ class WriteUp:
             varying=evidence.varying,
             excess=max(rises) if finding.verdict == Verdict.REGRESSION else None,
             causes=explanation.causes,
-            notes=[_LAYOUT_NOTE] * evidence.is_layout + explanation.notes,
+            notes=[_LAYOUT_NOTE] * evidence.is_layout + [n for n in explanation.notes if n not in said],
             functions=self._functions(base, head, finding.event),
         )
 
-    def _explain(self, traced: Pair, frames: list[Frames], reported: Pair, event: str) -> causes.Explanation:
+    def _explain(
+        self, traced: Pair, frames: list[Frames], reported: Pair, event: str, builds: list[Build]
+    ) -> causes.Explanation:
         base, head = (
             Subject(run.profile, inlined, simulated.profile)
             for run, inlined, simulated in zip(traced, frames, reported, strict=True)
         )
-        return causes.explain(base, head, event, self.change)
+        return causes.explain(base, head, event, self.change, builds)
+
+    def _builds(self) -> list[Build]:
+        return [self._inspector.build(self.workshop.build_log(side)) for side in (self.base, self.head)]
+
+    def _inspect(self, base: Run | None, head: Run) -> set[Flaw]:
+        sides = ((self.base, self.change.base, base), (self.head, self.change.head, head))
+        runs = {side.name: (codebase, run) for side, codebase, run in sides if run}
+        return self._inspector.inspect(runs, self.workshop.started)
 
     def head_only(
         self, benchmark: Benchmark, stem: str, run: Run, failure: CgciError | None
     ) -> BenchmarkResult:
         self._save(stem, self.head, run)
+        self._inspect(None, run)
         exhibit = page.Exhibit(
             benchmark.name, "Ir", [Column(self.head.name, run.profile)], [str(self.head.tree)]
         )
