@@ -54,13 +54,14 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
                 result.shard = shard.model_copy(update={"suite": [b.name for b in suite.benchmarks]})
             result.benchmarks = loop.run(comparison.results(shard.share(matches)))
         sections += write_up.sections
+        result.notes += write_up.notes
 
     messages = repository.git("log", "--reverse", "--format=%B", f"{base_commit}..{head_commit}")
     acceptances, notes = policy.read_acceptances([messages, request.description], suite)
     for benchmark in result.benchmarks:
         policy.apply_acceptance(benchmark, acceptances.get(benchmark.name))
     if shard.index == 1:  # what is true of the whole suite is said once
-        result.notes = notes
+        result.notes += notes
         result.benchmarks += [_removed(n) for n in comparison.dropped_cases if is_under(n, request.benchmark)]
         if base_config:
             _note_changed_rules(result, base_config, config)

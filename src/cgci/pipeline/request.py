@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cgci.config import FILE_NAME, MAX_BYTES, Config
+from cgci.config import FILE_NAME, MAX_BYTES, Config, WallTime
 from cgci.errors import UsageError
 from cgci.git.repository import Repository
 from cgci.model.result import Shard
@@ -23,6 +23,7 @@ class Request:
     runs: Sequence[str] = ()
     threshold: float | None = None
     pass_env: Sequence[str] = ()
+    wall_time: bool = False  # for every benchmark
     description: str = ""
     shard: Shard | None = None
     benchmark: str | None = None  # only this one
@@ -34,7 +35,7 @@ class Request:
         if not config.benchmarks:
             raise UsageError(
                 "There is no benchmark to run.",
-                f"Give `--build` and `--run`, or add a `[[benchmark]]` with a `name` and a `run` to {file}.",
+                f"Run `cgci init`, give `--build` and `--run`, or add a `[[benchmark]]` to {file}.",
             )
         return config
 
@@ -56,7 +57,11 @@ class Request:
         return (self.config_file or repository.root / FILE_NAME).resolve()
 
     def _overridden(self, config: Config) -> Config:
-        return config.overridden(self.build, self.runs, self.threshold, self.pass_env).expanded()
+        config = config.overridden(self.build, self.runs, self.threshold, self.pass_env).expanded()
+        if self.wall_time:
+            timed = (b.model_copy(update={"wall_time": b.wall_time or WallTime()}) for b in config.benchmarks)
+            return config.having(timed)
+        return config
 
 
 def _read(file: Path) -> Config:

@@ -33,6 +33,8 @@ def _shard(text: str) -> "Shard":
     type=click.File(encoding="utf-8-sig", errors="replace"),
     help="A pull request's description, to search for cgci-accept lines.",
 )
+@click.option("--benchmark", metavar="NAME", help="Measure only this benchmark, with its variants and cases.")
+@click.option("--wall-time", is_flag=True, help="Also time every benchmark natively.")
 @click.option("--shard", type=_shard, metavar="I/N", help="Measure only part I of N, for `cgci merge`.")
 @reporting
 def compare(style: str, out: Path, description: TextIO | None, **given: Any) -> int:

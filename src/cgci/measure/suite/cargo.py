@@ -57,7 +57,7 @@ class Launch:
         return declared.model_copy(
             update={
                 "name": "/".join(filter(None, [declared.name, self.target])),
-                "run": shlex.join([path, *self.arguments]) + self.rest,
+                "run": f"{shlex.join([path, *self.arguments])} {self.rest.strip()}".strip(),
                 "cwd": os.path.relpath(self.cwd, side.tree),
                 "stdin": stdin,
                 "env": declared.env | self.env,
