@@ -66,13 +66,14 @@ def _headline(verdict: Verdict, benchmarks: list[BenchmarkResult]) -> Line:
         reason = first.error.partition("\n")[0].partition(". ")[0].partition(", so ")[0].rstrip(".")
         line += prose(f": {reason[:1].lower()}{reason[1:160]}")
     elif len(benchmarks) == 1 and verdict != Verdict.FAILED and first.base and first.head:
-        counts = _movement(first.event, first.base.get(first.event, 0), first.head.get(first.event, 0))
-        if not first.time or not (first.counts_verdict or first.time.is_over_limit):
-            line[-1:] = prose(f" {counts}")
-        else:
-            line[-1:] = prose(
-                f" {counts} and" * (not first.counts_verdict) + f" {timing.movement(first.time.change)}"
+        moves = []
+        if not first.counts_verdict:
+            moves.append(
+                _movement(first.event, first.base.get(first.event, 0), first.head.get(first.event, 0))
             )
+        if first.time and (first.counts_verdict or first.time.is_over_limit):
+            moves.append(timing.movement(first.time.change))
+        line[-1:] = prose(f" {' and '.join(moves)}")
         line += [Span(", as accepted")] * (verdict == Verdict.ACCEPTED)
     if any(benchmark.output_changed for benchmark in benchmarks):
         line.append(Span(", and the output changed"))
