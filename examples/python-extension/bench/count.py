@@ -1,3 +1,3 @@
 import vowels
 
-print(vowels.count("Count the instructions, not the seconds. " * 20_000))
+print(vowels.count("Count the instructions, not the seconds. " * 100_000))
