@@ -23,6 +23,12 @@ def line_of(project, file, text):
     return next(n for n, line in enumerate((project.root / file).read_text().split("\n"), 1) if text in line)
 
 
+def test_link_time_optimisation_keeps_the_first_functions_file(project):
+    files = {"a.c": WORK, "bench.c": program("work(900000);", "void work(int);")}
+    _, cause = blame(project, files, {"i < n": "i < 2 * n"}, "gcc -flto -O2 -g -o bench bench.c a.c")
+    assert (cause["function"], cause["file"], cause["line"]) == ("work", "a.c", 1)
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang", "gcc -flto"])
 def test_library_cost_belongs_to_the_inlined_function_that_calls_it(project, compiler):
     header = "static inline int sample(int i) {\n  char *volatile p = 0;\n  return i + !p;\n}\n"

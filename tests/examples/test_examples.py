@@ -29,14 +29,15 @@ PLANTED = {
 
 
 @pytest.mark.parametrize("name", sorted(folder.name for folder in EXAMPLES.iterdir()))
-def test_a_planted_regression_is_traced_to_its_line(project, tmp_path, name):
+def test_a_planted_regression_is_traced_to_its_line(project, tmp_path_factory, name):
     benchmark, function, file, old, new = PLANTED[name]
     shutil.copytree(EXAMPLES / name, project.root, dirs_exist_ok=True)
     source = (project.root / file).read_text()
     project.commit({})
     project.commit({file: source.replace(old, new)})
 
-    outcome = project.compare(env=cargo.environment(tmp_path))
+    *build, env = cargo.with_criterion(tmp_path_factory) if name == "cargo" else [None]
+    outcome = project.compare(*build, env=env)
 
     assert (outcome.status, outcome.verdicts) == (3, {benchmark: "regression"}), outcome.stderr
     cause = outcome[benchmark]["causes"][0]

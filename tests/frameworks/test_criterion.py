@@ -19,7 +19,7 @@ name = "plain"
 harness = false
 [profile.release]
 strip = true
-[profile.release.package."*"]
+[profile.bench.package."*"]
 opt-level = 0
 debug = false
 """
@@ -53,7 +53,8 @@ def doubled(tmp_path_factory):
     }
     project.commit({**files, "src/lib.rs": LIBRARY.format(work=1, prepare=1)})
     project.commit({"src/lib.rs": LIBRARY.format(work=2, prepare=3)})
-    return project.compare("--run=cargo bench", env=cargo.environment(folder))
+    build, env = cargo.with_criterion(tmp_path_factory)
+    return project.compare("--run=cargo bench", build, env=env)
 
 
 def test_cargo_bench_becomes_its_targets_and_their_cases(doubled):

@@ -108,12 +108,23 @@ def test_a_series_keeps_one_number_of_iterations(project):
     assert runs[1]["totals"]["Ir"] / runs[0]["totals"]["Ir"] == pytest.approx(10, rel=0.01)
 
 
+def test_a_cases_wall_time_is_that_of_an_iteration(project):
+    naps = "static void naps(State &s) { for (auto _ : s) work(0); } BENCHMARK(naps)->Iterations(2);"
+    project.commit({"bench.cpp": suite(naps)})
+    work = "#include <unistd.h>\nvoid prepare(long) {{}}\nvoid work(long) {{ usleep({}); }}\n"
+    toml = config(BUILD, bench={"run": "./bench", "wall_time": {"runs": 3}})
+    outcome = project.change(work.format(100), work.format(50000), toml, file="work.cpp")
+    time = outcome["bench/naps/iterations:2"]["time"]
+    assert time["base"]["median"] < 0.05 <= time["head"]["median"]
+
+
 def test_a_script_hides_the_framework_until_it_is_named(project):
     toml = config(
         BUILD,
         hidden="sh run.sh",
         named={"run": "sh run.sh", "framework": "google-benchmark", "iterations": 100},
         nothing="./bench --benchmark_filter=absent",
+        broken="sh run.sh; false",
     )
     project.commit({"bench.cpp": suite("BENCHMARK(plain)->Arg(100);"), "run.sh": './bench "$@"'})
     outcome = project.change(*(WORK.format(work=n, prepare=0) for n in (2, 1)), toml, file="work.cpp")
@@ -121,6 +132,7 @@ def test_a_script_hides_the_framework_until_it_is_named(project):
         "hidden": "not-compared",
         "named/plain/100": "improvement",
         "nothing": "failed",
+        "broken": "not-compared",
     }
     assert "framework" in outcome["hidden"]["error"]
     assert outcome["named/plain/100"]["iterations"] == 100

@@ -42,7 +42,8 @@ def object_name(path: str) -> str:
 @cache
 def relative(path: str, root: str) -> str:
     """From `root` if it is inside. A leading dot is kept: it marks the source of a distribution's library."""
-    tidy = posixpath.normpath(path) if path else ""
+    # Bazel compiles as if from this folder, which mirrors the tree.
+    tidy = posixpath.normpath(path).removeprefix("/proc/self/cwd/") if path else ""
     if path.startswith("./") and not tidy.startswith("../"):
         return f"./{tidy}"
     return tidy.removeprefix(f"{root}/") if root else tidy

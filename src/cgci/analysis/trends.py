@@ -120,7 +120,7 @@ def _differences(old: Mapping[str, str], new: Mapping[str, str]) -> str:
 
 def change_in(benchmark: BenchmarkResult) -> Change | None:
     before, after = ((side or {}).get(EVENT) for side in (benchmark.base, benchmark.head))
-    return Change(before, after, benchmark.verdict, benchmark.spread or 0) if before and after else None
+    return Change(before, after, benchmark.counted, benchmark.spread or 0) if before and after else None
 
 
 def growth(changes: Iterable[Change | None]) -> float:

@@ -52,7 +52,7 @@ def _compared(benchmark: BenchmarkResult) -> tuple[Entry, Breakdown]:
     entry = Entry(
         totals={event: n for event, n in (benchmark.head or {}).items() if event in (*COUNTED, CYCLES)},
         base=change.before if change else None,
-        verdict=benchmark.verdict,
+        verdict=benchmark.counted,
         spread=benchmark.spread,
     )
     costs = ((f.name, (f.head or {}).get(EVENT, 0)) for f in benchmark.functions)

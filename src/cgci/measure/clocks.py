@@ -47,12 +47,12 @@ class Habit(Enum):
 async def habit_of(runner: Runner) -> Habit:
     """Judge a frequent reader of the clock by two native runs."""
     real = await runner.run(Conditions(_PURPOSE, None, pins=Pins(clock_step=REAL_CLOCK)))
-    if real.exit.status != runner.benchmark.exit_code:
-        return Habit.GLANCES  # the counted run will report it
     # A harness that grows its batch until one takes long enough never ends under the pinned clock.
     pinned = await runner.run(Conditions(_PURPOSE, None, timeout=3 * real.exit.seconds + 1))
     if pinned.exit.timed_out:
         return Habit.FOLLOWS
+    if real.exit.status != runner.benchmark.exit_code:
+        return Habit.GLANCES  # the counted run will report it
     # Had a time limit ended the pinned run, and the real one too, the real one would have lasted as long.
     if pinned.observed.clock_reads * MILLISECOND_A_READ / 1e9 > 2 * real.exit.seconds + _STARTING_UP:
         return Habit.IS_RUSHED

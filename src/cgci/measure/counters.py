@@ -4,10 +4,12 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from cgci.config import Case
 from cgci.errors import CgciError
 from cgci.formats import perf_stat
 from cgci.formats.malformed import Malformed
 from cgci.formats.source import Text
+from cgci.measure.frameworks.framework import Invocation
 from cgci.measure.runner import Runner
 from cgci.measure.stopwatch import run_natively
 
@@ -18,13 +20,14 @@ _BLIND = ("context-switches:u", "cpu-migrations:u")
 
 async def read_counters(runner: Runner, cpus: set[int]) -> dict[str, int]:
     """Those that this machine has: none where perf is missing or not allowed."""
-    if not (perf := shutil.which("perf")):
+    # A framework runs faster code more often, so its totals say nothing.
+    if isinstance(runner.benchmark, Case) or not (perf := shutil.which("perf")):
         return {}
     with tempfile.TemporaryDirectory(dir=runner.workshop.scratch, ignore_cleanup_errors=True) as folder:
         file = Path(folder, "counters")
         under = [str(Path(perf).absolute()), "stat", "-x,", "-e", _EVENTS, "-o", str(file), "--"]
         try:
-            await run_natively(runner, runner.benchmark.run, Path(folder), cpus, under)
+            await run_natively(runner, Invocation([]), Path(folder), cpus, under)
             totals = perf_stat.parse(Text(file.read_bytes().splitlines()), detailed=False).totals()
         except (CgciError, Malformed):
             return {}

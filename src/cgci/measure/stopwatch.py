@@ -7,11 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from cgci.config import Case
 from cgci.errors import CgciError
+from cgci.measure import frameworks
+from cgci.measure.frameworks.framework import Invocation
 from cgci.measure.logs import tail
 from cgci.measure.runner import Runner
 from cgci.measure.valgrind import words_of
 from cgci.measure.workshop import Workshop
+from cgci.model.timing import LEAST_SECONDS
 from cgci.process.supervised import in_shell, supervise
 
 _SOURCE = Path(__file__).with_name("stopwatch.c")
@@ -35,22 +39,29 @@ def usable_cpus(wanted: Sequence[int]) -> set[int]:
 
 async def take_sample(runner: Runner, cpus: set[int]) -> Sample:
     with tempfile.TemporaryDirectory(dir=runner.workshop.scratch, ignore_cleanup_errors=True) as folder:
-        return await run_natively(runner, runner.benchmark.run, Path(folder), cpus)
+        case = runner.benchmark
+        if not isinstance(case, Case):
+            return await run_natively(runner, Invocation([]), Path(folder), cpus)
+        # The framework chooses how long the process lasts, so only its own time for an iteration tells.
+        framework = frameworks.of(case)
+        sample = await run_natively(runner, framework.timing(case.case, Path(folder)), Path(folder), cpus)
+        return sample._replace(seconds=max(framework.seconds(Path(folder)), LEAST_SECONDS))
 
 
 async def run_natively(
-    runner: Runner, command: str, folder: Path, cpus: set[int], under: Sequence[str] = ()
+    runner: Runner, added: Invocation, folder: Path, cpus: set[int], under: Sequence[str] = ()
 ) -> Sample:
     """What it printed is left in `folder`, as `stdout` and `stderr`. `under` is a tool that starts it."""
     benchmark, report = runner.benchmark, folder / "stopwatch"
     stopwatch = await _compiled(runner.workshop)
     cwd, env, stdin = await runner.prepare(folder)
+    command = runner.command_with(added.arguments)
     words = words_of(command)
     timed = ["program", *words] if words else ["shell", *in_shell(f"kill -STOP $$; {command}")]
     done = await supervise(
         [*under, str(stopwatch), str(report), *timed],
         cwd=cwd,
-        env=env,
+        env=env | added.env,
         stdin=stdin,
         stdout=folder / "stdout",
         stderr=folder / "stderr",

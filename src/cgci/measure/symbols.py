@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from cgci.errors import CgciError
-from cgci.model.profile import Profile
+from cgci.model.profile import Profile, Site
 from cgci.model.source import Frame, Frames, legible
 from cgci.process.commands import capture
 
@@ -15,9 +15,9 @@ _FRAME = re.compile(r"(.*)\n(.*):(\d+|\?).*\n")
 
 def frames_of(profile: Profile, tree: Path) -> Frames:
     """Only programs and libraries built in the tree can hold the project's code."""
-    addresses: dict[str, set[int]] = defaultdict(set)
+    addresses: dict[str, dict[int, Site]] = defaultdict(dict)
     for site in (*profile.site_costs, *(call.site for call in profile.call_costs)):
-        addresses[site.function.object].add(site.address)
+        addresses[site.function.object][site.address] = site
     frames = {}
     for binary, wanted in addresses.items():
         if not Path(binary).is_relative_to(tree):
@@ -33,6 +33,10 @@ def frames_of(profile: Profile, tree: Path) -> Frames:
             continue  # the run may have deleted it; the profile's own lines still give an answer
         for address, chain in _ANSWER.findall(legible(answers)):
             innermost_first = [_frame(*parts) for parts in _FRAME.findall(chain)]
+            # In DWARF 5 it can give a unit's first file as the unit itself, such as LTO's `<artificial>`.
+            site, innermost = wanted[int(address, 16)], innermost_first[0]
+            if site.line == innermost.line > 0 and Path(site.file).name != Path(innermost.file).name:
+                innermost_first[0] = innermost._replace(file=site.file)
             if any(frame.file for frame in innermost_first):
                 frames[binary, int(address, 16)] = tuple(reversed(innermost_first))
     return frames

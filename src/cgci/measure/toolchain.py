@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -79,7 +80,7 @@ class Toolchain:
 
     def benchmark_environment(self, home: Path) -> dict[str, str]:
         """As little as a program needs: each variable costs instructions and moves the stack."""
-        inherited = inherit("PATH", "LD_LIBRARY_PATH", "VALGRIND_LIB")
+        inherited = inherit("LD_LIBRARY_PATH", "VALGRIND_LIB") | {"PATH": _path_without_shims()}
         # A cache of byte code would make a run's count depend on which runs came before it.
         return {
             **_COMMON,
@@ -92,6 +93,17 @@ class Toolchain:
 
 def inherit(*names: str) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
+
+
+@cache
+def _path_without_shims() -> str:
+    """A version manager's `python3` starts dozens of shells, which would all be counted."""
+    path, python = os.environ.get("PATH", os.defpath), Path(shutil.which("python3") or "")
+    if python.parent.name == "shims":
+        with suppress(CgciError):
+            real = Path(capture([python, "-Ic", "import sys; print(sys.executable)"]).strip())
+            return path.replace(str(python.parent), f"{real.parent}:{python.parent}", 1)
+    return path
 
 
 def _require(what: str, programs: list[str], package: str) -> str:

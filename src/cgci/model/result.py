@@ -30,6 +30,7 @@ class Verdict(StrEnum):
     NEW = "new"
     REMOVED = "removed"
     UNCHANGED = "unchanged"
+    SKIPPED = "skipped"
 
 
 class Stored(BaseModel):

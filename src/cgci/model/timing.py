@@ -7,8 +7,9 @@ from typing import Annotated
 from pydantic import BaseModel, Field, computed_field
 
 MOST_PERCENT = 1e12
+LEAST_SECONDS = 1e-15
 
-Seconds = Annotated[float, Field(ge=1e-15, le=1e7)]
+Seconds = Annotated[float, Field(ge=LEAST_SECONDS, le=1e7)]
 Percent = Annotated[float, Field(ge=-100, le=MOST_PERCENT)]
 Amount = Annotated[int, Field(ge=0, lt=2**64)]
 

@@ -125,7 +125,7 @@ class Comparison:
         except SideError as error:
             if isinstance(error.cause, SkippedError):
                 note = f"The case skipped itself: {error.cause.problem}"
-                return BenchmarkResult(name=benchmark.name, verdict=Verdict.REMOVED, notes=[note])
+                return BenchmarkResult(name=benchmark.name, verdict=Verdict.SKIPPED, notes=[note])
             verdict = Verdict.NOT_COMPARED if isinstance(error.cause, IncomparableError) else Verdict.FAILED
             return without_counts(benchmark, verdict, error.cause)
         except IncomparableError as error:

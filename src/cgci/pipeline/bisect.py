@@ -44,7 +44,7 @@ def bisect(request: Request, good: str, bad: str, watcher: Watcher, *, reuse: bo
     # The search took one draw a commit. A comparison confirms what it found.
     request = replace(request, base=boundary.last_good, head=boundary.first_bad, is_retrospective=True)
     result = compare(request, watcher)
-    is_gradual = not result.having(*_RISEN)
+    is_gradual = not _has_risen(result)
     if is_gradual and not _regressed(replace(request, base=boundary.start), watcher):
         raise CgciError(
             f"The rise at {boundary.first_bad[:10]} does not repeat under other seeds, so it is noise.",
@@ -57,7 +57,11 @@ def bisect(request: Request, good: str, bad: str, watcher: Watcher, *, reuse: bo
 
 def _regressed(request: Request, watcher: Watcher) -> bool:
     with tempfile.TemporaryDirectory(prefix="cgci-") as folder:
-        return bool(compare(replace(request, out=Path(folder)), watcher).having(*_RISEN))
+        return _has_risen(compare(replace(request, out=Path(folder)), watcher))
+
+
+def _has_risen(result: Result) -> bool:
+    return any(benchmark.counted in _RISEN for benchmark in result.benchmarks)
 
 
 class _Search:

@@ -102,7 +102,7 @@ def _join(parts: list[_Part], whole: Result) -> None:
         whole.base, whole.head = whole.base or result.base, whole.head or result.head
         if result.shard and result.error is None:
             places = {name: place for place, name in enumerate(result.shard.suite)}
-            whole.notes += result.notes
+            whole.notes += [note for note in result.notes if note not in whole.notes]
             whole.benchmarks += (
                 b.model_copy(update={"environment": result.environment}) for b in result.benchmarks
             )

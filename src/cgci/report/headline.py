@@ -17,6 +17,7 @@ MARKS = {
     Verdict.NEW: "🆕",
     Verdict.REMOVED: "➖",  # noqa: RUF001
     Verdict.UNCHANGED: "⚪",
+    Verdict.SKIPPED: "⚪",
 }
 _ALARMS = (Verdict.FAILED, Verdict.REGRESSION, Verdict.NOT_COMPARED)
 _PREDICATES = {
@@ -43,7 +44,7 @@ def headlines(result: Result) -> list[Line]:
     compared = len(result.having(Verdict.UNCHANGED, Verdict.NOISY))
     asides = [
         f"{len(found)} {v}"
-        for v in (Verdict.NOISY, Verdict.NEW, Verdict.REMOVED)
+        for v in (Verdict.NOISY, Verdict.NEW, Verdict.REMOVED, Verdict.SKIPPED)
         if (found := result.having(v))
     ]
     paces = Counter(b.time.pace for b in result.benchmarks if b.time and b.time.has_moved)
