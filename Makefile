@@ -22,7 +22,7 @@ speed: .venv/installed system
 	$(BIN)/python bench/speed.py $(PROFILES)
 
 system:
-	scripts/apt-install git git-lfs gcc g++ clang make cmake binutils graphviz libc6-dbg valgrind
+	scripts/apt-install git git-lfs gcc g++ clang make cmake ccache binutils graphviz libc6-dbg valgrind
 	scripts/apt-install libbenchmark-dev librust-criterion-dev meson ninja-build python3-dev
 	command -v cargo >/dev/null || scripts/apt-install cargo rustc
 # Ubuntu's chromium is a stub for a snap. There the page's tests use Chrome, if it is installed.

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
@@ -87,7 +88,9 @@ class Project:
 
     def git(self, *args):
         command = ["git", "-c", "protocol.file.allow=always", *args]
-        return subprocess.check_output(command, cwd=self.root, env=os.environ | GIT_ENV, text=True).strip()
+        # Tests share a cache, so no two of them may make the same commit.
+        env = os.environ | GIT_ENV | {"GIT_COMMITTER_NAME": f"cgci {zlib.crc32(bytes(self.root))}"}
+        return subprocess.check_output(command, cwd=self.root, env=env, text=True).strip()
 
     def write(self, files):
         for name, text in files.items():

@@ -211,6 +211,7 @@ class Case(Benchmark):
 class Config(Table):
     build: Text | None = None
     build_timeout: Seconds = 3600
+    ccache: bool = True
     harness: list[TreePath] = []
     pass_env: list[VariableName] = []
     limits: Limits = {}

@@ -54,7 +54,6 @@ out = click.option(
 threshold = click.option(
     "--threshold", type=_percent, metavar="PERCENT", help="The limit on instructions.  [default: 1]"
 )
-no_cache = click.option("--no-cache", is_flag=True, help="Measure every commit again.")
 measuring = group(
     click.option("--build", metavar="COMMAND", help="Builds a revision, from the repository's root."),
     click.option(
@@ -69,6 +68,9 @@ measuring = group(
     ),
     click.option(
         "--pass-env", metavar="NAME", multiple=True, help="Let the build see this variable. Repeatable."
+    ),
+    click.option(
+        "--no-cache", is_flag=True, help="Reuse nothing that an earlier command compiled or counted."
     ),
     click.option(
         "-j",

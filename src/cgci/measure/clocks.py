@@ -5,7 +5,8 @@ from enum import Enum, auto
 
 from cgci.errors import CgciError, IncomparableError
 from cgci.measure.pinning import MILLISECOND_A_READ, REAL_CLOCK, SECOND_A_READ, Pins
-from cgci.measure.runner import Conditions, Run, Runner
+from cgci.measure.run import Conditions, Run
+from cgci.measure.runner import Runner
 
 # A process that reads the clock less often is not looping on it. If it sizes its work from what it read,
 # the pinned clock gives both sides the same size.

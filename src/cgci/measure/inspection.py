@@ -14,7 +14,7 @@ from cgci.analysis.machine_code import Unoptimised
 from cgci.formats import remarks
 from cgci.measure import provenance
 from cgci.measure.binaries import Binary
-from cgci.measure.runner import Run
+from cgci.measure.run import Run
 from cgci.model.profile import Function
 from cgci.model.source import Codebase
 

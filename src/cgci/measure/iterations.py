@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from cgci.analysis.variation import SOURCES_OF_CHANCE
 from cgci.measure.frameworks.framework import Plan
-from cgci.measure.runner import Run
+from cgci.measure.run import Run
 
 # Enough that the timer's own work does not show. Few and wide bands keep a series' counts comparable.
 _ITERATIONS_BY_COST = {100_000: 1024, 100_000_000: 10}

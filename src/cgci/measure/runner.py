@@ -1,92 +1,26 @@
 """Run one benchmark once, on one side."""
 
 import asyncio
-import hashlib
 import os
 import shlex
-import shutil
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from cgci.config import Benchmark, Case
-from cgci.errors import CgciError, IncomparableError
-from cgci.formats import callgrind
-from cgci.measure import diagnosis, frameworks, isolation, launchers, valgrind
-from cgci.measure.frameworks.framework import Invocation, Laps, Plan
+from cgci.errors import CgciError
+from cgci.measure import diagnosis, frameworks, harvest, isolation, launchers, valgrind
+from cgci.measure.frameworks.framework import Invocation, Plan
 from cgci.measure.logs import tail
-from cgci.measure.pinning import Observed, Pins, observed
+from cgci.measure.run import Conditions, Run
 from cgci.measure.scheduler import Job
-from cgci.measure.valgrind import Dump, Image, Tool
+from cgci.measure.shelf import Shelf
 from cgci.measure.workshop import Side, Workshop
-from cgci.model.profile import Profile
 from cgci.process.supervised import Exit, in_shell, supervise
 
 _RERUN = "If it trips over its own leftovers, remove them in `setup`."
 _MANY_THREADS = "--max-threads=10000"  # room for them slows every start, so it is given only where needed
-
-
-@dataclass(frozen=True)
-class Conditions:
-    purpose: str
-    tool: Tool | None  # None runs the program natively
-    simulate: bool = False  # caches and branches
-    detailed: bool = False  # costs per instruction and per call
-    pins: Pins = field(default_factory=Pins)
-    plain_strings: bool = False
-    is_survey: bool = False  # of the whole program, whatever the benchmark counts
-    timeout: float | None = None
-
-
-@dataclass
-class Run:
-    conditions: Conditions
-    exit: Exit
-    observed: Observed
-    stdout_digest: str
-    images: list[Image]
-    needs_callgrind: bool
-    laps: Laps | None = None  # of a framework's case
-    profile: Profile = field(default_factory=lambda: Profile([]))
-
-    @cached_property
-    def totals(self) -> dict[str, int]:
-        return self.profile.totals()
-
-    @property
-    def dumps(self) -> list[Dump]:
-        """Those that count."""
-        return self.laps.dumps if self.laps else [dump for image in self.images for dump in image.dumps]
-
-    @property
-    def iterations(self) -> int | None:
-        return self.laps.iterations if self.laps else None
-
-    @property
-    def abandoned(self) -> bool:
-        """It must be run again another way, and has no counts."""
-        return self.needs_callgrind or self.observed.over_budget
-
-    @property
-    def pinned(self) -> bool:
-        """Static programs load no preload."""
-        launched = [image for image in self.images if not image.forked]
-        return all(any(path.endswith("/cgci-pin.so") for path in image.objects) for image in launched)
-
-    @property
-    def casualties(self) -> int:
-        """Processes that failed or were stopped, although the benchmark as a whole passed."""
-        return self.observed.failed_exits + sum(map(diagnosis.was_stopped, self.images))
-
-    def save_profile(self, file: Path) -> None:
-        """The format allows many parts in a file, and readers add them up."""
-        with file.open("wb") as joined:
-            for dump in self.dumps:
-                with dump.file.open("rb") as part:
-                    shutil.copyfileobj(part, joined)
 
 
 class Surroundings(NamedTuple):
@@ -104,6 +38,7 @@ class Runner:
         self.scope_flags: list[str] = []
         self.plan = Plan()
         self.takes_uncounted_chances = False
+        self.trusts_cache = True
         self._alone = False
         self._extra_flags: list[str] = []
 
@@ -112,29 +47,61 @@ class Runner:
         while True:
             # The same length for every run, since these paths are in the program's environment.
             folder = Path(tempfile.mkdtemp(dir=self.workshop.scratch))
-            job = self._job(conditions.purpose)
-            async with self.workshop.scheduler.turn(job):
-                done = await self._execute(conditions, folder)
-            if (folder / "refused").exists():
-                raise launchers.refusal(folder / "refused", self.side.tree, self.workshop.build_environment)
-            run, output = await asyncio.to_thread(self._collect, conditions, folder, done)
+            job, shelf = self._job(conditions.purpose), self._shelf(conditions)
+            if is_cached := bool(shelf and self.trusts_cache and shelf.restore(folder)):
+                done = Exit(self.benchmark.exit_code, timed_out=False, seconds=0, cpu_seconds=0)
+            else:
+                async with self.workshop.scheduler.turn(job):
+                    done = await self._execute(conditions, folder)
+                if (folder / "refused").exists():
+                    env = self.workshop.build_environment
+                    raise launchers.refusal(folder / "refused", self.side.tree, env)
+                await asyncio.to_thread(harvest.condense, folder, self.side.tree)
+            run = harvest.run_in(folder, self.benchmark, conditions, done)
+            run.is_cached = is_cached
+            self._log(run, harvest.output(folder))
             if conditions.tool is None or run.abandoned:
                 return run
-            try:
-                diagnosis.check_exit(self.benchmark, done, run.images, output)
-            except CgciError as error:
-                if not self._extra_flags and any(diagnosis.TOO_MANY_THREADS in i.log for i in run.images):
-                    self._extra_flags.append(_MANY_THREADS)
-                elif job.had_company and not done.timed_out:
-                    self._alone = True  # it may have fought another run for a file or a port
-                else:
-                    if conditions.pins.seed:
-                        error.remedy = f"It passed once, then failed under another seed. {_RERUN}"
-                    raise
-                continue
-            run.laps = self._laps(run, folder)
-            run.profile = await asyncio.to_thread(self._read_profile, run)
-            return run
+            if self._has_passed(run, job, harvest.output(folder)):
+                await asyncio.to_thread(self._read_counts, run, folder, shelf)
+                return run
+
+    def _shelf(self, conditions: Conditions) -> Shelf | None:
+        """Only a first run is kept. Whatever confirms a change is always run afresh."""
+        if not (conditions.is_first and self.side.origin) or self.benchmark.setup:
+            return None
+        facts = self.side.origin, self.benchmark.work(), conditions, self._flags(conditions), self.plan
+        return Shelf(self.workshop.cache, facts, self.side.tree, self.benchmark)
+
+    def _has_passed(self, run: Run, job: Job, output: str) -> bool:
+        """False if it is worth another try."""
+        try:
+            diagnosis.check_exit(self.benchmark, run.exit, run.images, output)
+        except CgciError as error:
+            if not self._extra_flags and any(diagnosis.TOO_MANY_THREADS in i.log for i in run.images):
+                self._extra_flags.append(_MANY_THREADS)
+            elif job.had_company and not run.exit.timed_out:
+                self._alone = True  # it may have fought another run for a file or a port
+            else:
+                if run.conditions.pins.seed:
+                    error.remedy = f"It passed once, then failed under another seed. {_RERUN}"
+                raise
+            return False
+        return True
+
+    def _read_counts(self, run: Run, folder: Path, shelf: Shelf | None) -> None:
+        if isinstance(self.benchmark, Case):
+            run.laps = harvest.laps(run, self.benchmark, self.plan, folder)
+        run.profile = harvest.profile(run, self.benchmark)
+        isolation.check(self.workshop, self.side, run.images, run.profile, run.observed)
+        if shelf and run.pinned and not run.is_cached:
+            shelf.keep(folder, run.images)
+
+    def _log(self, run: Run, output: str) -> None:
+        ending = "from the cache" if run.is_cached else run.exit
+        with self.log.open("a") as log:
+            print(f"--- {run.conditions.purpose}, seed {run.conditions.pins.seed}: {ending}", file=log)
+            print(output, *(tail(i.log_file) for i in run.images[:5] if run.exit.status), sep="\n", file=log)
 
     async def ask(self, arguments: Sequence[str]) -> str:
         """What the program prints when it runs natively, with these arguments added."""
@@ -243,65 +210,3 @@ class Runner:
             *self._extra_flags,
             *([] if conditions.is_survey else [*self.scope_flags, *self.benchmark.valgrind_args]),
         ]
-
-    def _collect(self, conditions: Conditions, folder: Path, done: Exit) -> tuple[Run, str]:
-        """The run without its counts, and the end of what it printed."""
-        images = valgrind.images_in(folder)
-        output = tail(folder / "stderr") or tail(folder / "stdout")
-        with self.log.open("a") as log:
-            print(
-                f"--- {conditions.purpose}, seed {conditions.pins.seed}: {done}", output, sep="\n", file=log
-            )
-            if done.status:
-                print(*(tail(image.log_file) for image in images[:5]), sep="\n", file=log)
-        needs_callgrind = conditions.tool is Tool.CACHEGRIND and valgrind.needs_callgrind(folder, images)
-        run = Run(conditions, done, observed(folder / "pins"), self._digest(folder), images, needs_callgrind)
-        (folder / "stdout").unlink()
-        shutil.rmtree(folder / "home", ignore_errors=True)
-        return run, output
-
-    def _laps(self, run: Run, folder: Path) -> Laps | None:
-        if not isinstance(self.benchmark, Case):
-            return None
-        framework = frameworks.of(self.benchmark)
-        image = max(run.images, key=lambda i: sum(bool(framework.mark.fullmatch(d.trigger)) for d in i.dumps))
-        laps = framework.laps(image.dumps, self.plan, folder)
-        if any(dump.precedes_a_process for dump in laps.dumps):
-            raise IncomparableError(
-                "It starts a process in its loop, and only its own work would be counted.",
-                "Make that program a benchmark of its own, and filter this case out.",
-            )
-        return laps
-
-    def _digest(self, folder: Path) -> str:
-        """Of stdout, less the paths that cgci itself varies."""
-        if isinstance(self.benchmark, Case):
-            return ""  # it is the framework's table of times
-        digest = hashlib.sha256()
-        with (folder / "stdout").open("rb") as stdout:
-            while lines := stdout.read(1 << 20) + stdout.readline(1 << 20):
-                digest.update(lines.replace(bytes(self.side.tree), b"").replace(bytes(folder), b""))
-        return digest.hexdigest()
-
-    def _read_profile(self, run: Run) -> Profile:
-        # While its instrumentation is off, callgrind neither counts nor sees a fork.
-        if "--instr-atstart=no" not in self._flags(run.conditions):
-            valgrind.check_counted_once(run.images)
-        profile = Profile([])
-        for dump in run.dumps:
-            with dump.file.open("rb") as lines:
-                part = callgrind.parse(
-                    lines, f"valgrind's {dump.file.name}", detailed=run.conditions.detailed
-                )
-            if profile.events:
-                profile.absorb(part)
-            else:
-                profile = part
-        if not profile.totals().get("Ir"):
-            raise CgciError(
-                f"`{self.benchmark.run}` left an empty profile.",
-                "Run a program, not just shell built-ins. Check that `valgrind-args` leaves collection on.",
-            )
-        isolation.check(self.workshop, self.side, run.images, profile, run.observed)
-        profile.estimate_cycles()
-        return profile

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from cgci.analysis import graphs, names
 from cgci.errors import CgciError
 from cgci.measure import symbols
-from cgci.measure.runner import Run, Runner
+from cgci.measure.run import Run
+from cgci.measure.runner import Runner
 from cgci.model.profile import Profile
 
 _NO_INLINING = "Mark it `__attribute__((noinline))`, or in Rust `#[inline(never)]`."

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -18,7 +18,7 @@ from cgci.errors import CgciError
 from cgci.process.commands import capture
 
 _COMMON = {"LANG": "C.UTF-8", "TZ": "UTC"}
-_BUILD_TOOLS = [[tool] for tool in "cc c++ gcc g++ clang clang++ rustc ld cmake".split()]  # noqa: SIM905
+_BUILD_TOOLS = ("cc", "c++", "gcc", "g++", "clang", "clang++", "rustc", "ld", "cmake")
 _FIRST_TO_READ_CLANGS_DWARF_5 = (3, 20)
 
 
@@ -42,7 +42,8 @@ class Toolchain:
         )
         return cls(valgrind, version, _require("A C compiler", ["cc", "gcc", "clang"], "gcc"))
 
-    def describe(self) -> dict[str, str]:
+    @cached_property
+    def facts(self) -> dict[str, str]:
         cpu = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
         facts = {
             "cgci": __version__,
@@ -57,10 +58,11 @@ class Toolchain:
 
     def fingerprint(self, environment: Mapping[str, str]) -> list[str]:
         """Changes when cgci or any tool that a build may use does."""
-        facts = list(self.describe().values())
-        for tool in (*(environment.get(name, "").split()[-1:] for name in ("CC", "CXX")), *_BUILD_TOOLS):
+        facts = list(self.facts.values())
+        chosen = (word for name in ("CC", "CXX") for word in environment.get(name, "").split()[-1:])
+        for tool in (*chosen, *_BUILD_TOOLS):
             with suppress(CgciError):
-                facts += [capture([*tool, "--version"], env=environment)] if tool else []
+                facts.append(capture([tool, "--version"], env=environment))
         own = sorted(Path(__file__).parent.rglob("*.c")) + sorted(Path(__file__).parent.rglob("*.py"))
         return [*facts, *(file.read_text(encoding="utf-8") for file in own)]
 

@@ -1,13 +1,18 @@
 """What all the builds and runs of one command share."""
 
 import asyncio
+import os
+import shutil
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cgci.config import Config
 from cgci.errors import CgciError
+from cgci.measure import ccache
+from cgci.measure.cache import Cache, digest, stamp
 from cgci.measure.logs import tail
 from cgci.measure.scheduler import Job, Scheduler
 from cgci.measure.toolchain import Toolchain
@@ -20,12 +25,14 @@ _PRELOAD_SOURCES = Path(__file__).with_name("preload")
 class Side:
     name: str
     tree: Path  # as long as every other side's, since a path's length shows in the counts
+    origin: str | None = None  # names its sources, if its runs may be cached
 
 
 @dataclass(frozen=True)
 class Workshop:
     toolchain: Toolchain
     scheduler: Scheduler
+    cache: Cache
     build_environment: dict[str, str]
     scratch: Path
     logs: Path
@@ -38,6 +45,8 @@ class Workshop:
         log = self.build_log(side)
         # Builds that write to a fixed name under TMPDIR must not meet.
         env = self.build_environment | {"TMPDIR": tempfile.mkdtemp(dir=self.scratch)}
+        if config.ccache:
+            env = ccache.environment_for(side.tree, self._objects_folder(), env)
         async with self.scheduler.turn(Job(f"build {side.name}", side.tree)):
             done = await supervise(
                 in_shell(config.build),
@@ -53,22 +62,36 @@ class Workshop:
                 remedy = "Raise `build-timeout`."
             raise CgciError(f"The build of {side.name} {done}.", remedy, tail(log))
 
+    def _objects_folder(self) -> Path:
+        """Where the cache is not to be used, or cannot be, the sides still share what they compile."""
+        with suppress(OSError):
+            self.cache.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        is_usable = self.cache.reuse and os.access(self.cache.folder, os.W_OK)
+        return (self.cache.folder if is_usable else self.scratch) / "ccache"
+
     def build_log(self, side: Side) -> Path:
         return self.logs / f"build.{side.name}.log"
 
     def preload(self, name: str) -> Path:
         return self.scratch / f"cgci-{name}.so"
 
-    async def compile_preloads(self) -> None:
-        """Compiled where they run, so that they fit this machine's libc."""
-        await asyncio.gather(*map(self._compile, sorted(_PRELOAD_SOURCES.glob("*.c"))))
+    async def equip(self) -> None:
+        """Make ready what the runs need. It is meant to overlap the builds."""
+        preloads = map(self._compile, sorted(_PRELOAD_SOURCES.glob("*.c")))
+        await asyncio.gather(*preloads, asyncio.to_thread(lambda: self.cache.shared))
 
     async def _compile(self, source: Path) -> None:
+        """Compiled where it runs, so that it fits this machine's libc."""
+        compiler = self.toolchain.c_compiler
+        kept = self.cache.folder / f"{digest([source.read_text(), self.toolchain.facts, stamp(compiler)])}.so"
+        if self.cache.reuse and kept.is_file():
+            shutil.copy(kept, self.preload(source.stem))
+            return
         log = self.scratch / f"{source.stem}.log"
         # Without -fno-builtin, the compiler may turn our memmove's loop into a call to memmove.
         flags = ["-shared", "-fPIC", "-O1", "-fno-builtin"]
         output = str(self.preload(source.stem))
-        argv = [self.toolchain.c_compiler, *flags, "-o", output, str(source), "-ldl", "-lpthread"]
+        argv = [compiler, *flags, "-o", output, str(source), "-ldl", "-lpthread"]
         done = await supervise(
             argv, cwd=self.scratch, env=self.build_environment, stdout=log, stderr=log, timeout=120
         )
@@ -78,3 +101,5 @@ class Workshop:
                 "Install the C library's headers: on Debian or Ubuntu, `sudo apt-get install libc6-dev`.",
                 tail(log),
             )
+        with suppress(OSError):
+            self.cache.write(kept, self.preload(source.stem).read_bytes())

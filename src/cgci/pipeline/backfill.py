@@ -1,23 +1,22 @@
 """cgci history record: measure commits one at a time, and keep their records."""
 
 import asyncio
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cgci.config import TOOLCHAIN_VARIABLES, Benchmark
 from cgci.errors import CgciError, UsageError
-from cgci.git import trees
 from cgci.git.repository import Repository
 from cgci.history import branch, checkout, records
 from cgci.history.remote import Address
-from cgci.measure.cache import Measurement
+from cgci.measure.measurements import Measurement
 from cgci.measure.scheduler import Watcher
 from cgci.model.history import EVENT, Breakdown, Breakdowns, Entry, Record
 from cgci.model.result import Revision
 from cgci.pipeline.log import Log
 from cgci.pipeline.request import Request
 from cgci.pipeline.series import Surveyor, surveying
+from cgci.pipeline.session import harness_digests
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,9 @@ class Backfill:
     gaps: list[CgciError]
 
 
-def record(
-    request: Request, revisions: Sequence[str], suite: str, watcher: Watcher, *, reuse: bool
-) -> Backfill:
+def record(request: Request, revisions: Sequence[str], suite: str, watcher: Watcher) -> Backfill:
     """On the checkout's own branch."""
-    with surveying(request, None, watcher, reuse=reuse) as surveyor:
+    with surveying(request, watcher) as surveyor:
         repository = surveyor.repository
         commits = list(dict.fromkeys(c for revision in revisions for c in repository.commits_in(revision)))
         if not commits:
@@ -53,7 +50,7 @@ def push(repository: Repository, remote: Address) -> int:
 
 
 def _records(surveyor: Surveyor, log: Log, suite: str) -> list[tuple[Record, Breakdowns]]:
-    environment, setting = surveyor.workshop.toolchain.describe(), _setting(surveyor)
+    environment, setting = surveyor.workshop.toolchain.facts, _setting(surveyor)
     made = []
     for commit, outcomes in zip(log.commits, log.outcomes, strict=True):
         measured = {
@@ -69,11 +66,7 @@ def _records(surveyor: Surveyor, log: Log, suite: str) -> list[tuple[Record, Bre
 def _setting(surveyor: Surveyor) -> str:
     """What bears on every count. Unlike the cache's key, it is the same on any like machine."""
     config, workshop, repository = surveyor.config, surveyor.workshop, surveyor.repository
-    harness = {
-        path: hashlib.sha256(file.read_bytes()).hexdigest()
-        for path in trees.matching(repository, config.harness)
-        if (file := repository.root / path).is_file()
-    }
+    harness = harness_digests(config, repository)
     # A proxy changes no code. It may also hold a password, as may `pass-env`, and a digest is published.
     flags = {
         name: workshop.build_environment.get(name)

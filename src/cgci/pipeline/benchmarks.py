@@ -43,7 +43,7 @@ class Comparison:
         """Build both sides, and see what each has to run."""
         # If head fails, asyncio.run cancels the others, and their processes go with them.
         base, head, _ = await asyncio.gather(
-            self._base_suite(), self._suite(self.head), self.workshop.compile_preloads()
+            self._base_suite(), self._suite(self.head), self.workshop.equip()
         )
         matches = [m for b in self.config.benchmarks for m in self._paired(b, base[b.name], head[b.name])]
         if chosen := [match for match in matches if match.failure or is_under(match.head.name, wanted)]:

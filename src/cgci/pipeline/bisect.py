@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cgci.analysis.verdicts import Draw
 from cgci.errors import CgciError, UsageError
-from cgci.measure.cache import Measurement
+from cgci.measure.measurements import Measurement
 from cgci.measure.scheduler import Watcher
 from cgci.model.result import Result, Verdict
 from cgci.pipeline.compare import compare
@@ -33,8 +33,8 @@ class Finding:
     is_gradual: bool  # that step is within the limits, and only completes the rise
 
 
-def bisect(request: Request, good: str, bad: str, watcher: Watcher, *, reuse: bool) -> Finding:
-    with surveying(request, request.benchmark, watcher, reuse=reuse) as surveyor:
+def bisect(request: Request, good: str, bad: str, watcher: Watcher) -> Finding:
+    with surveying(request, watcher) as surveyor:
         repository = surveyor.repository
         good, bad = repository.resolve(good), repository.resolve(bad)
         if good == bad or repository.ask("merge-base", good, bad) != good:

@@ -6,13 +6,14 @@ from cgci.analysis import policy
 from cgci.config import Config, is_under
 from cgci.git import changes, trees
 from cgci.git.repository import Repository
+from cgci.measure.cache import digest
 from cgci.measure.scheduler import Watcher
 from cgci.measure.workshop import Side
 from cgci.model.result import BenchmarkResult, Result, Revision, Shard, Verdict
 from cgci.pipeline import output
 from cgci.pipeline.benchmarks import Comparison
 from cgci.pipeline.request import Request
-from cgci.pipeline.session import workshop_for
+from cgci.pipeline.session import harness_digests, workshop_for
 from cgci.pipeline.write_up import WriteUp
 from cgci.report.page import Section
 
@@ -35,15 +36,19 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
     base_config = None if request.is_retrospective else request.config_at(repository, base_commit)
     shard = request.shard or Shard(index=1, count=1)
 
-    with workshop_for(repository, config, request.jobs, watcher, request.out / output.LOGS) as workshop:
-        result.environment = workshop.toolchain.describe()
+    with workshop_for(repository, config, request, watcher, request.out / output.LOGS) as workshop:
+        result.environment = workshop.toolchain.facts
         base = trees.check_out(repository, base_commit, workshop.scratch / "base")
         head = trees.check_out(repository, head_commit, workshop.scratch / "head", with_edits=dirty)
         if request.is_retrospective:
             trees.share_files(config.harness, repository, head)
         trees.share_files(config.harness, head, base)
         change = changes.between(base, head, base_commit, config.harness)
-        sides = Side("base", base.root), Side("head", head.root)
+        harness = harness_digests(config, head)
+        sides = (
+            Side("base", base.root, digest([base_commit, harness])),
+            Side("head", head.root, None if dirty else digest([head_commit, harness])),
+        )
         write_up = WriteUp(workshop, *sides, change, request.out / output.PROFILES)
         comparison = Comparison(workshop, config, *sides, base_config, write_up)
         with asyncio.Runner() as loop:

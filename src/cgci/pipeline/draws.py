@@ -12,7 +12,8 @@ from cgci.measure import clocks, frameworks, iterations, scope
 from cgci.measure.clocks import Habit
 from cgci.measure.frameworks.framework import Plan
 from cgci.measure.pinning import MILLISECOND_A_READ, MOMENT_A_READ, Pins
-from cgci.measure.runner import Conditions, Run, Runner
+from cgci.measure.run import Conditions, Run
+from cgci.measure.runner import Runner
 from cgci.measure.valgrind import Tool
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cgci.errors import CgciError, UsageError
-from cgci.measure.cache import Measurement
+from cgci.measure.measurements import Measurement
 from cgci.measure.scheduler import Watcher
 from cgci.model.profile import Column, Profile
 from cgci.pipeline.request import Request
@@ -50,10 +50,8 @@ class Log:
         return columns
 
 
-def log(
-    request: Request, revisions: Sequence[str], benchmark: str | None, watcher: Watcher, *, reuse: bool
-) -> Log:
-    with surveying(request, benchmark, watcher, reuse=reuse) as surveyor:
+def log(request: Request, revisions: Sequence[str], watcher: Watcher) -> Log:
+    with surveying(request, watcher) as surveyor:
         commits = [commit for revision in revisions for commit in surveyor.repository.commits_in(revision)]
         if not commits:
             raise UsageError(f"There is no commit in {' '.join(revisions)}.", "Write a range as OLD..NEW.")

@@ -23,6 +23,7 @@ class Request:
     runs: Sequence[str] = ()
     threshold: float | None = None
     pass_env: Sequence[str] = ()
+    no_cache: bool = False
     wall_time: bool = False  # for every benchmark
     description: str = ""
     shard: Shard | None = None

@@ -1,7 +1,6 @@
 """Measure commits one at a time, not in pairs, so that each result can be kept."""
 
 import asyncio
-import hashlib
 import shutil
 import tempfile
 from collections import defaultdict
@@ -16,7 +15,8 @@ from cgci.config import Benchmark, Config, is_under
 from cgci.errors import CgciError, UsageError
 from cgci.git import trees
 from cgci.git.repository import Repository
-from cgci.measure.cache import Cache, Entry, Kept, Listing, Measurement
+from cgci.measure.cache import Entry, Kept
+from cgci.measure.measurements import Listing, Measurement
 from cgci.measure.runner import Runner
 from cgci.measure.scheduler import Watcher
 from cgci.measure.suite.discovery import Suite, discover
@@ -24,7 +24,7 @@ from cgci.measure.valgrind import Tool
 from cgci.measure.workshop import Side, Workshop
 from cgci.pipeline.draws import SideError, first_runs
 from cgci.pipeline.request import Request
-from cgci.pipeline.session import workshop_for
+from cgci.pipeline.session import harness_digests, workshop_for
 
 Outcome = Measurement | CgciError
 Outcomes = dict[str, Outcome]  # by benchmark
@@ -48,21 +48,14 @@ class _Method(NamedTuple):
 
 
 class Surveyor:
-    def __init__(
-        self, repository: Repository, config: Config, workshop: Workshop, jobs: int, reuse: bool
-    ) -> None:
-        self.repository, self.config, self.workshop, self.reuse = repository, config, workshop, reuse
+    def __init__(self, repository: Repository, config: Config, workshop: Workshop, jobs: int) -> None:
+        self.repository, self.config, self.workshop = repository, config, workshop
         self._trees = asyncio.Semaphore(jobs)
         self._numbers, self._logs = count(), count()
         self._known: dict[str, Entry | CgciError | None] = {}
         self._wanted: Callable[[str], bool] = lambda _: True
         self._preloads: asyncio.Task[None] | None = None
-        harness = [
-            (path, _content(repository.root / path)) for path in trees.matching(repository, config.harness)
-        ]
-        environment = workshop.build_environment | {"CMAKE_BUILD_PARALLEL_LEVEL": ""}
-        fingerprint = workshop.toolchain.fingerprint(environment)
-        self._cache = Cache(config.build, harness, environment, fingerprint, len(str(workshop.scratch)))
+        self._harness = harness_digests(config, repository)
 
     def narrow(self, names: Collection[str]) -> None:
         """From now on, measure only these benchmarks."""
@@ -150,18 +143,18 @@ class Surveyor:
     ) -> Kept | CgciError:
         key = repr(facts)
         if key not in self._known:
-            self._known[key] = self._cache.get(kind, *facts) if self.reuse else None
+            self._known[key] = self.workshop.cache.get(kind, self._harness, *facts)
         if self._known[key] is None:
             try:
                 self._known[key] = made = await make()
-                self._cache.put(made, *facts)
+                self.workshop.cache.put(made, self._harness, *facts)
             except CgciError as error:  # never cached: the network or a missing package may be to blame
                 self._known[key] = error
         return cast(Kept | CgciError, self._known[key])
 
     @asynccontextmanager
     async def _tree(self, commit: str) -> AsyncIterator[tuple[Side, Suite]]:
-        self._preloads = self._preloads or asyncio.create_task(self.workshop.compile_preloads())
+        self._preloads = self._preloads or asyncio.create_task(self.workshop.equip())
         async with self._trees:
             # As long as "base" and "head", so that the counts are those of `cgci compare`.
             side = Side(commit[:10], self.workshop.scratch / f"{next(self._numbers) % 0x10000:04x}")
@@ -188,23 +181,14 @@ class Surveyor:
 
 
 @contextmanager
-def surveying(
-    request: Request, benchmark: str | None, watcher: Watcher, *, reuse: bool = True
-) -> Iterator[Surveyor]:
+def surveying(request: Request, watcher: Watcher) -> Iterator[Surveyor]:
     repository = Repository.around(request.folder)
-    config = request.config(repository).only(benchmark)
+    config = request.config(repository).only(request.benchmark)
     with (
         tempfile.TemporaryDirectory(prefix="cgci-logs-") as logs,
-        workshop_for(repository, config, request.jobs, watcher, Path(logs)) as workshop,
+        workshop_for(repository, config, request, watcher, Path(logs)) as workshop,
     ):
-        surveyor = Surveyor(repository, config, workshop, request.jobs, reuse)
-        if benchmark is not None:
-            surveyor.narrow([benchmark])
+        surveyor = Surveyor(repository, config, workshop, request.jobs)
+        if request.benchmark is not None:
+            surveyor.narrow([request.benchmark])
         yield surveyor
-
-
-def _content(file: Path) -> str:
-    if not file.is_file():
-        return ""
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

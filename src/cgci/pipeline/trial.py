@@ -10,12 +10,14 @@ from cgci.errors import CgciError, IncomparableError
 from cgci.measure import clocks
 from cgci.measure.logs import tail
 from cgci.measure.pinning import Pins
-from cgci.measure.runner import Conditions, Run, Runner
+from cgci.measure.run import Conditions, Run
+from cgci.measure.runner import Runner
 from cgci.measure.valgrind import Tool
 from cgci.model.result import Verdict
 from cgci.pipeline.draws import SideError, count, each, first_runs
 
 MOVED = (Verdict.REGRESSION, Verdict.IMPROVEMENT)
+_LIKE = 0.001  # two tools and two seeds differ by less, unless the program takes chances
 
 
 class Pair(NamedTuple):
@@ -50,8 +52,13 @@ class Trial:
         self.pairs.append(first)
         self._refuse_casualties(first)
         await self._refuse_real_time(first)
-        while doubts := verdicts.doubts(findings := self._examine()):
+        chancy = self._is_chancy()
+        while doubts := verdicts.doubts(findings := self._examine(chancy)):
             self.pairs.append(await self._confirm(doubts))
+            if len(self.pairs) == 2 and self._is_stale():
+                for runner in self.runners:
+                    runner.trusts_cache = False
+                return await Trial(self.runners[0], self.runners[1], self.limits).run()
         finding = verdicts.decisive(findings)
         is_layout = await self._is_layout(finding)
         if is_layout:
@@ -96,13 +103,21 @@ class Trial:
         )
         return await self._draw("confirm", seed, simulate=simulate, trace=not traced)
 
-    def _examine(self) -> list[Finding]:
-        first = self.pairs[0]
-        chancy = self._rests_on_strings("Ir") or any(
-            not run.pinned or runner.takes_uncounted_chances or variation.takes_chances(run.profile)
-            for runner, run in zip(self.runners, first, strict=True)
-        )
+    def _examine(self, chancy: bool) -> list[Finding]:
         return verdicts.examine([pair.draw for pair in self.pairs], self.limits, chancy=chancy)
+
+    def _is_stale(self) -> bool:
+        """A cached run may have read something that has since changed, and that cgci cannot see."""
+        return any(
+            kept.is_cached and abs(kept.totals["Ir"] - fresh.totals["Ir"]) > _LIKE * kept.totals["Ir"]
+            for kept, fresh in zip(*self.pairs[:2], strict=True)
+        )
+
+    def _is_chancy(self) -> bool:
+        return self._rests_on_strings("Ir") or any(
+            not run.pinned or runner.takes_uncounted_chances or variation.takes_chances(run.profile)
+            for runner, run in zip(self.runners, self.pairs[0], strict=True)
+        )
 
     def _refuse_casualties(self, first: Pair) -> None:
         """A script can exit 0 although the program that does its work gave up early."""

@@ -12,7 +12,7 @@ from cgci.config import Benchmark
 from cgci.errors import CgciError
 from cgci.measure import symbols
 from cgci.measure.inspection import Inspector
-from cgci.measure.runner import Run
+from cgci.measure.run import Run
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Column
 from cgci.model.result import BenchmarkResult, FunctionCosts, Verdict

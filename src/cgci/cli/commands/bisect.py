@@ -15,10 +15,9 @@ from cgci.cli import options, printing
 @options.measuring
 @options.threshold
 @click.option("--benchmark", metavar="NAME", help="Follow only this benchmark.")
-@options.no_cache
 @options.out
 @options.formats("text", "markdown", "json")
-def bisect(good: str, bad: str, no_cache: bool, out: Path, style: str, **given: Any) -> None:
+def bisect(good: str, bad: str, out: Path, style: str, **given: Any) -> None:
     """Find the first commit after GOOD at which a benchmark passed its limit, and explain it.
 
     Commits that do not build or run are skipped. Results are cached, and shared with `cgci log`.
@@ -31,7 +30,7 @@ def bisect(good: str, bad: str, no_cache: bool, out: Path, style: str, **given: 
 
     with watching() as watcher:
         request = Request(folder=Path.cwd(), out=out.absolute(), **given)
-        found = pipeline.bisect(request, good, bad, watcher, reuse=not no_cache)
+        found = pipeline.bisect(request, good, bad, watcher)
     boundary = found.boundary
     if style == "json":
         facts = {"commit": boundary.first_bad, "last_good": boundary.last_good, "skipped": boundary.skipped}

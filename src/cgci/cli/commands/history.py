@@ -23,10 +23,7 @@ def history() -> None:
 @_remote
 @click.option("--name", "suite", default="", help="Keeps a series apart, as the action's `name` does.")
 @options.measuring
-@options.no_cache
-def record(
-    revisions: tuple[str, ...], push: bool, remote: str | None, suite: str, no_cache: bool, **given: Any
-) -> None:
+def record(revisions: tuple[str, ...], push: bool, remote: str | None, suite: str, **given: Any) -> None:
     """Measure commits, and record them on the local branch.
 
     Each of REVISIONS is a commit, or a range A..B of first parents, which as in git leaves A out.
@@ -43,7 +40,7 @@ def record(
     repository = Repository.around(request.folder)
     target = checkout.remote(repository, remote, to_push=True) if push else None
     with watching() as watcher:
-        done = backfill.record(request, revisions or ["HEAD"], suite, watcher, reuse=not no_cache)
+        done = backfill.record(request, revisions or ["HEAD"], suite, watcher)
     for gap in done.gaps:
         printing.complain(gap)
     if not done.measured:

@@ -8,19 +8,16 @@ import click
 from cgci.cli import options, printing
 from cgci.cli.tabulating import table_options
 
-_MEASURING = ("build", "runs", "config_file", "pass_env", "jobs")
+_MEASURING = ("build", "runs", "config_file", "pass_env", "jobs", "no_cache", "benchmark")
 
 
 @click.command()
 @click.argument("revisions", nargs=-1, required=True)
 @options.measuring
-@options.no_cache
 @table_options
 def log(
     revisions: tuple[str, ...],
-    no_cache: bool,
     names: list[str],
-    benchmark: str | None,
     colour: str,
     **given: Any,
 ) -> None:
@@ -37,7 +34,7 @@ def log(
     request = Request(folder=Path.cwd(), **{name: given.pop(name) for name in _MEASURING})
     layout = tabulate.Layout(**given)
     with watching() as watcher:
-        measured = measure(request, revisions, benchmark, watcher, reuse=not no_cache)
+        measured = measure(request, revisions, watcher)
     for gap in measured.gaps:
         printing.complain(gap)
     tables, joined = measured.by_benchmark(), measured.joined()

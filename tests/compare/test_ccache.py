@@ -1,0 +1,66 @@
+"""The sides share object files, and nobody can tell."""
+
+import os
+import shutil
+
+import pytest
+from projects import config
+
+CMAKE = """\
+cmake_minimum_required(VERSION 3.16)
+project(shared C)
+add_executable(bench src/main.c src/same.c src/edited.c)
+target_include_directories(bench PRIVATE include)
+"""
+FILES = {
+    "CMakeLists.txt": CMAKE,
+    "include/parts.h": "long same(long), edited(long);\n",
+    "src/rounds.txt": "100000",
+    # It finds its data by its own path, and so differs between the trees.
+    "src/main.c": """\
+#include <parts.h>
+#include <stdio.h>
+#include <string.h>
+int main(void) {
+  char path[999];
+  sprintf(path, "%.*s/rounds.txt", (int)(strrchr(__FILE__, '/') - __FILE__), __FILE__);
+  long n;
+  return fscanf(fopen(path, "r"), "%ld", &n) != 1 || !edited(n);
+}
+""",
+    "src/same.c": "#include <parts.h>\nlong same(long n) { for (volatile long i = 0; i < n; i++); return n; }\n",
+    "src/edited.c": "#include <parts.h>\nlong edited(long n) {\n  return same(n) + 1;\n}\n",
+}
+BUILDS = {
+    "cmake": "cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build && cp build/bench .",
+    "in place": 'for f in "$PWD"/src/*.c; do $CC -O2 -g -I"$PWD/include" -c "$f"; done; $CC -o bench *.o',
+    "own ccache": "for f in src/*.c; do ccache $CC -O2 -g -Iinclude -c $f; done; $CC -o bench *.o",
+}
+
+
+@pytest.mark.parametrize(
+    ("build", "compiler", "mains"),
+    [("cmake", "gcc", 2), ("cmake", "clang", 2), ("in place", "gcc", 2), ("own ccache", "gcc", 1)],
+)
+def test_an_unchanged_file_is_compiled_once(project, tmp_path, build, compiler, mains):
+    spy, calls = tmp_path / "bin" / compiler, tmp_path / "calls"
+    spy.parent.mkdir()
+    spy.write_text(f'#!/bin/sh\necho " $* " >> {calls}\nexec {shutil.which(compiler)} "$@"\n')
+    spy.chmod(0o755)
+    project.commit({**FILES, "cgci.toml": config(BUILDS[build])})
+    project.commit({"src/edited.c": FILES["src/edited.c"].replace("+ 1", "+ same(n + 1)")})
+
+    outcome = project.compare(env={"CC": compiler, "PATH": f"{spy.parent}:{os.environ['PATH']}"})
+
+    compiled = [call for call in calls.read_text().splitlines() if " -c " in call and " -E " not in call]
+    times = [sum(f"src/{name}.c " in call for call in compiled) for name in ("same", "edited", "main")]
+    assert times == [1, 2, mains]
+    cause = outcome["bench"]["causes"][0]
+    assert (cause["function"], cause["file"], cause["line"], cause["edited"]) == (
+        "edited",
+        "src/edited.c",
+        3,
+        True,
+    )
+    assert {f["file"] for f in outcome["bench"]["functions"] if f["name"] == "same"} == {"src/same.c"}
+    assert not outcome.result["notes"]
