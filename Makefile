@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: test lint demo accuracy speed lock system
+.PHONY: test lint demo accuracy bench lock system
 
 test: lint system
 	$(BIN)/pytest --numprocesses=auto
@@ -18,8 +18,8 @@ demo: .venv/installed
 accuracy: .venv/installed system
 	$(BIN)/python bench/accuracy/study.py
 
-speed: .venv/installed system
-	$(BIN)/python bench/speed.py $(PROFILES)
+bench: .venv/installed system
+	$(BIN)/python bench/speed/run.py $(GROUPS)
 
 system:
 	scripts/apt-install git git-lfs gcc g++ clang make cmake ccache binutils graphviz libc6-dbg valgrind

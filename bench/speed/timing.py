@@ -24,6 +24,9 @@ class Cost:
     cpu: float
     memory: float = 0  # the peak, in bytes, of all its processes together
 
+    def __add__(self, later: "Cost") -> "Cost":
+        return Cost(self.wall + later.wall, self.cpu + later.cpu, max(self.memory, later.memory))
+
 
 @dataclass(frozen=True)
 class Row:

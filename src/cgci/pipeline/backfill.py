@@ -1,6 +1,5 @@
 """cgci history record: measure commits one at a time, and keep their records."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,7 +15,7 @@ from cgci.model.result import Revision
 from cgci.pipeline.log import Log
 from cgci.pipeline.request import Request
 from cgci.pipeline.series import Surveyor, surveying
-from cgci.pipeline.session import harness_digests
+from cgci.pipeline.session import finish, harness_digests
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ def record(request: Request, revisions: Sequence[str], suite: str, watcher: Watc
         commits = list(dict.fromkeys(c for revision in revisions for c in repository.commits_in(revision)))
         if not commits:
             raise UsageError(f"There is no commit in {' '.join(revisions)}.", "Write a range as OLD..NEW.")
-        log = Log(commits, asyncio.run(surveyor.measure(commits)))
+        log = Log(commits, finish(surveyor.measure(commits)))
         made = _records(surveyor, log, suite)
     with branch.opened(checkout.own(repository), like=commits[0]) as own:
         return Backfill(len(made), own.append(made), log.gaps)

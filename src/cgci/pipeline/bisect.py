@@ -1,6 +1,5 @@
 """Find the first commit at which a benchmark passed its limit."""
 
-import asyncio
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from cgci.model.result import Result, Verdict
 from cgci.pipeline.compare import compare
 from cgci.pipeline.request import Request
 from cgci.pipeline.series import Surveyor, surveying
+from cgci.pipeline.session import finish
 
 _RISEN = (Verdict.REGRESSION, Verdict.ACCEPTED)
 
@@ -39,7 +39,7 @@ def bisect(request: Request, good: str, bad: str, watcher: Watcher) -> Finding:
         good, bad = repository.resolve(good), repository.resolve(bad)
         if good == bad or repository.ask("merge-base", good, bad) != good:
             raise UsageError("GOOD must be an ancestor of BAD.", "Give the older commit first.")
-        boundary = asyncio.run(_Search(surveyor).between(good, bad))
+        boundary = finish(_Search(surveyor).between(good, bad))
 
     # The search took one draw a commit. A comparison confirms what it found.
     request = replace(request, base=boundary.last_good, head=boundary.first_bad, is_retrospective=True)

@@ -1,7 +1,5 @@
 """The main job: check out, build, measure and judge two revisions."""
 
-import asyncio
-
 from cgci.analysis import policy
 from cgci.config import Config, is_under
 from cgci.git import changes, trees
@@ -13,7 +11,7 @@ from cgci.model.result import BenchmarkResult, Result, Revision, Shard, Verdict
 from cgci.pipeline import output
 from cgci.pipeline.benchmarks import Comparison
 from cgci.pipeline.request import Request
-from cgci.pipeline.session import harness_digests, workshop_for
+from cgci.pipeline.session import finish, harness_digests, workshop_for
 from cgci.pipeline.write_up import WriteUp
 from cgci.report.page import Section
 
@@ -51,13 +49,12 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
         )
         write_up = WriteUp(workshop, *sides, change, request.out / output.PROFILES)
         comparison = Comparison(workshop, config, *sides, base_config, write_up)
-        with asyncio.Runner() as loop:
-            # Only a built program knows its cases, so each shard finds them all before it takes its share.
-            matches = loop.run(comparison.matches(request.benchmark))
-            suite = config.having(match.head for match in matches)
-            if request.shard:
-                result.shard = shard.model_copy(update={"suite": [b.name for b in suite.benchmarks]})
-            result.benchmarks = loop.run(comparison.results(shard.share(matches)))
+        # Only a built program knows its cases, so each shard finds them all before it takes its share.
+        matches = finish(comparison.matches(request.benchmark))
+        suite = config.having(match.head for match in matches)
+        if request.shard:
+            result.shard = shard.model_copy(update={"suite": [b.name for b in suite.benchmarks]})
+        result.benchmarks = finish(comparison.results(shard.share(matches)))
         sections += write_up.sections
         result.notes += write_up.notes
 

@@ -1,6 +1,5 @@
 """cgci log: many commits, a column each."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from cgci.measure.scheduler import Watcher
 from cgci.model.profile import Column, Profile
 from cgci.pipeline.request import Request
 from cgci.pipeline.series import Outcomes, surveying
+from cgci.pipeline.session import finish
 
 
 @dataclass(frozen=True)
@@ -56,5 +56,5 @@ def log(request: Request, revisions: Sequence[str], watcher: Watcher) -> Log:
         if not commits:
             raise UsageError(f"There is no commit in {' '.join(revisions)}.", "Write a range as OLD..NEW.")
         distinct = list(dict.fromkeys(commits))
-        outcomes = dict(zip(distinct, asyncio.run(surveyor.measure(distinct)), strict=True))
+        outcomes = dict(zip(distinct, finish(surveyor.measure(distinct)), strict=True))
         return Log(commits, [outcomes[commit] for commit in commits])

@@ -1,10 +1,12 @@
 """The set-up that every measuring command begins with."""
 
+import asyncio
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from cgci.config import Config
 from cgci.git import trees
@@ -14,6 +16,8 @@ from cgci.measure.scheduler import Scheduler, Watcher
 from cgci.measure.toolchain import Toolchain
 from cgci.measure.workshop import Workshop
 from cgci.pipeline.request import Request
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -41,6 +45,17 @@ def workshop_for(
         cache.trim()
         scheduler = Scheduler(request.jobs, watcher)
         yield Workshop(toolchain, scheduler, cache, environment, folder, logs, repository.root)
+
+
+def finish(work: Awaitable[T]) -> T:
+    """As asyncio.run, which in Python 3.11 spends seconds on the repr of a large result."""
+    results: list[T] = []
+
+    async def keep() -> None:
+        results.append(await work)
+
+    asyncio.run(keep())
+    return results[0]
 
 
 def harness_digests(config: Config, giver: Repository) -> dict[str, str]:

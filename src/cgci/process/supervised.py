@@ -1,6 +1,7 @@
 """Run a project's own commands, which may hang, crash or leave daemons behind."""
 
 import asyncio
+import atexit
 import marshal
 import os
 import signal
@@ -14,6 +15,7 @@ from pathlib import Path
 from cgci.errors import CgciError
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_idle: list[subprocess.Popen[bytes]] = []  # starting one costs a tenth of a short run
 
 
 @dataclass(frozen=True)
@@ -51,34 +53,47 @@ async def supervise(
     """Output is appended to the files. Processes that the command leaves behind are awaited or killed."""
     streams = str(stdin), str(stdout), str(stderr)
     orders = (list(argv), str(cwd), dict(env), *streams, await_descendants, list(cpus))
-    started = time.monotonic()
+    supervisor = _idle.pop() if _idle else _hire()
+    assert supervisor.stdin and supervisor.stdout
+    reported = asyncio.Event()
+    loop = asyncio.get_running_loop()
+    loop.add_reader(supervisor.stdout, reported.set)
+    started, report, timed_out = time.monotonic(), b"", False
+    try:
+        supervisor.stdin.write(marshal.dumps(orders).hex().encode() + b"\n")
+        supervisor.stdin.flush()
+        async with asyncio.timeout(timeout):
+            await reported.wait()
+        report = supervisor.stdout.readline()
+    except TimeoutError:
+        timed_out = True
+    finally:
+        loop.remove_reader(supervisor.stdout)
+        if report:
+            _idle.append(supervisor)
+        else:
+            # This closes its stdin. It blocks, briefly, so that a second cancellation cannot cut it short.
+            report, complaint = supervisor.communicate()
+    if not report:
+        reason = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+        raise CgciError(f"Could not run {argv[0]} in {cwd}.", "Check that both exist.", reason)
+    status, cpu_seconds = report.split()
+    return Exit(int(status), timed_out, time.monotonic() - started, float(cpu_seconds))
+
+
+def _hire() -> subprocess.Popen[bytes]:
+    """Its own session keeps Ctrl-C from ending it before it has cleaned up."""
     pipe = subprocess.PIPE
-    # Its own session keeps Ctrl-C from ending it before it has cleaned up.
-    supervisor = subprocess.Popen(
+    return subprocess.Popen(
         [sys.executable, "-I", "-S", _SUPERVISOR],
         stdin=pipe,
         stdout=pipe,
         stderr=pipe,
         start_new_session=True,
     )
-    assert supervisor.stdin and supervisor.stdout
-    reported = asyncio.Event()
-    loop = asyncio.get_running_loop()
-    loop.add_reader(supervisor.stdout, reported.set)
-    timed_out = False
-    try:
-        supervisor.stdin.write(marshal.dumps(orders).hex().encode() + b"\n")
-        supervisor.stdin.flush()
-        async with asyncio.timeout(timeout):
-            await reported.wait()
-    except TimeoutError:
-        timed_out = True
-    finally:
-        loop.remove_reader(supervisor.stdout)
-        # This closes its stdin. It blocks, briefly, so that a second cancellation cannot cut it short.
-        report, complaint = supervisor.communicate()
-    if not report:
-        reason = complaint.decode(errors="replace").strip().rpartition("\n")[2]
-        raise CgciError(f"Could not run {argv[0]} in {cwd}.", "Check that both exist.", reason)
-    status, cpu_seconds = report.split()
-    return Exit(int(status), timed_out, time.monotonic() - started, float(cpu_seconds))
+
+
+@atexit.register
+def _dismiss() -> None:
+    while _idle:
+        _idle.pop().communicate()
