@@ -35,13 +35,16 @@ inputs:
   history:
     description: Record each push to the default branch, and show trends in the comment.
     default: "false"
+  cache:
+    description: Keep object files and base's measurements between jobs. With true, a build that may be private saves nothing that a fork could read; with always, it does.
+    default: "true"
   token:
     description: Fetches the commits, and writes the comment and the history. The build never sees it.
     default: ${{ github.token }}
 
 outputs:
   verdict:
-    description: The most pressing of failed, regression, not-compared, accepted, improvement, noisy, new, removed and unchanged.
+    description: The most pressing of failed, regression, not-compared, accepted, improvement, noisy, new, removed, unchanged and skipped.
     value: ${{ steps.publish.outputs.verdict }}
   folder:
     description: The output folder, which holds result.json.
@@ -53,7 +56,7 @@ outputs:
     description: The comment, if this run wrote it.
     value: ${{ steps.publish.outputs.comment-url }}
 
-# Each step uses exec, so that a cancellation reaches Python and not just the shell.
+# Each step that waits uses exec, so that a cancellation reaches Python and not just the shell.
 runs:
   using: composite
   steps:
@@ -61,6 +64,17 @@ runs:
       id: setup
       shell: bash
       run: exec bash "$GITHUB_ACTION_PATH/scripts/action-setup"
+
+    - name: Start on the image
+      id: image
+      shell: bash
+      run: |
+        "$CGCI_FOLDER/venv/bin/python" -I -m cgci.action image "$CGCI_FOLDER" &>"$CGCI_FOLDER/image.log" &
+      env:
+        CGCI_FOLDER: ${{ steps.setup.outputs.folder }}
+        CGCI_IMAGE: ${{ inputs.image }}
+        CGCI_PACKAGES: ${{ inputs.packages }}
+        CGCI_CONTAINER: ${{ inputs.container }}
 
     - name: Fetch
       id: fetch
@@ -81,7 +95,20 @@ runs:
         CGCI_NAME: ${{ inputs.name }}
         CGCI_SHARD: ${{ inputs.shard }}
         CGCI_HISTORY: ${{ inputs.history }}
+        CGCI_CACHE: ${{ inputs.cache }}
         CGCI_TOKEN: ${{ inputs.token }}
+
+    - name: Restore the cache
+      id: restore
+      if: ${{ steps.fetch.outputs.cache }}
+      continue-on-error: true
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.fetch.outputs.cache }}
+        key: ${{ steps.fetch.outputs.cache-key }}
+        restore-keys: ${{ steps.fetch.outputs.cache-family }}
+      env:
+        SEGMENT_DOWNLOAD_TIMEOUT_MINS: "1" # a stuck download would hold the job for ten
 
     - name: Measure
       id: measure
@@ -111,3 +138,13 @@ runs:
         CGCI_FOLDER: ${{ steps.setup.outputs.folder }}
         CGCI_ARTEFACT_URL: ${{ steps.upload.outputs.artifact-url }}
         CGCI_TOKEN: ${{ inputs.token }}
+
+    # Last, so that the comment does not wait for it.
+    - name: Save the cache
+      id: save
+      if: ${{ !cancelled() && steps.measure.outputs.save && steps.restore.outputs.cache-hit != 'true' }}
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.fetch.outputs.cache }}
+        key: ${{ steps.fetch.outputs.cache-key }}

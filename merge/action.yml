@@ -19,7 +19,7 @@ inputs:
 
 outputs:
   verdict:
-    description: The most pressing verdict of any shard, or failed if one is missing.
+    description: The most pressing of failed, regression, not-compared, accepted, improvement, noisy, new, removed, unchanged and skipped, in any shard. A missing shard makes it failed.
     value: ${{ steps.publish.outputs.verdict }}
   folder:
     description: The output folder, which holds result.json.

@@ -2,8 +2,6 @@
 
 import pytest
 
-from cgci.action.container import Image
-
 
 @pytest.fixture
 def measure(runner, origin):
@@ -64,12 +62,11 @@ def test_a_crash_is_a_failure_whatever_result_it_leaves(runner, measure, tmp_pat
     assert "status 137" in runner.job.result().error
 
 
-def test_the_image_tag_follows_what_goes_into_the_image(tmp_path):
-    (tmp_path / "src/__pycache__").mkdir(parents=True)
-    tag = Image(tmp_path, "debian").tag
+def test_cargo_run_needs_no_build(runner, origin):
+    origin.commit("Cargo.toml", '[package]\nname = "bench"\nversion = "0.1.0"\nedition = "2021"\n')
+    origin.commit("src/main.rs", 'fn main() { println!("hello"); }')
+    runner.start("push", origin.commit("README"))
+    runner.fetch(container="false", run="cargo run --release")
 
-    (tmp_path / "src/__pycache__/a.pyc").touch()
-    assert Image(tmp_path, "debian").tag == tag
-    assert tag not in (Image(tmp_path, "ubuntu").tag, Image(tmp_path, "debian", ["jq"]).tag)
-    (tmp_path / "src/a.py").touch()
-    assert Image(tmp_path, "debian").tag != tag
+    assert runner.step("measure").exit_code == 0
+    assert runner.job.result().verdict == "unchanged"

@@ -119,6 +119,7 @@ class Project:
 
     def __post_init__(self) -> None:
         self.name = f"{OWNER}/{self.clone.name}"
+        self.caches = self.clone.with_name("caches")
         self.forge.call("POST", "/user/repos", name=self.clone.name, private=True, default_branch="main")
         self.git("remote", "add", "origin", f"{WEB}/{self.name}")
 

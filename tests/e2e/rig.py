@@ -5,7 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from cgci.action.container import Engine, Image
+from cgci.action.container import Engine
+from cgci.action.image import DEBIAN, Image, provide
 
 HERE = Path(__file__).parent
 PROJECT = HERE.parents[1]
@@ -14,7 +15,8 @@ TOOLS = RIG / "tools/bin"
 WHEELS = RIG / "wheels"
 ACTION = RIG / "action"  # a copy without .git or .venv, as a runner downloads it
 
-DEFAULT_IMAGE = Image(ACTION, "docker.io/library/debian:trixie-slim")
+DEFAULT_IMAGE = Image(ACTION, DEBIAN)
+BENCHMARK_IMAGE = Image(ACTION, DEBIAN, ["libbenchmark-dev"])
 CUSTOM_IMAGE = Image(ACTION, "localhost/custom-base:1", ["jq"])
 
 
@@ -33,9 +35,10 @@ def build_images() -> None:
         check=True,
     )
     engine = Engine.find()
-    engine.provide(DEFAULT_IMAGE)
-    # Without its tag the action has to build this one itself, which the cached layers allow offline.
-    subprocess.run(["podman", "untag", engine.provide(CUSTOM_IMAGE)], check=True)
+    provide(engine, BENCHMARK_IMAGE)
+    # Without their tags the action has to build these itself, which the cached layers allow offline.
+    for tag in (provide(engine, CUSTOM_IMAGE), CUSTOM_IMAGE.without_packages().tag):
+        subprocess.run(["podman", "untag", tag], check=True)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,20 @@
 """What act cannot arrange: a cancellation, and a runner that is not root."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
+from action.hosting import Hosted
 from e2e.forge import eventually
-from e2e.rig import ACTION, DEFAULT_IMAGE
+from e2e.rig import ACTION, BENCHMARK_IMAGE, DEFAULT_IMAGE, PROJECT
 
+from cgci.action.container import Engine
 from cgci.action.inputs import Inputs
 from cgci.action.job import Job, Plan
+from cgci.action.measure import measure
 from cgci.example import create_repository
 
 
@@ -33,7 +37,31 @@ def test_a_cancelled_step_removes_its_container_in_time(tmp_path, stop):
     assert subprocess.check_output(["podman", "ps", "--all", "--quiet"]) == b""
 
 
-def test_the_image_works_for_a_user_that_it_does_not_know():
-    argv = ["podman", "run", "--rm", "--pull=never", "--user=1001:1001", "--cap-drop=ALL", DEFAULT_IMAGE.tag]
+def test_a_framework_is_counted_and_timed_for_a_user_without_privileges(tmp_path, monkeypatch):
+    job = Job(tmp_path)
+    project = Hosted(job.repository)
+    shutil.copytree(PROJECT / "examples/cmake", project.root, dirs_exist_ok=True)
+    project.git("add", ".")
+    project.commit("cgci.toml", (project.root / "cgci.toml").read_text() + "wall-time = true\n")
+    project.commit("README")
+    job.description.touch()
+    job.save(Inputs(packages=BENCHMARK_IMAGE.packages))
+    job.save(Plan(base="HEAD~1", head="HEAD", config="cgci.toml", rust=False))
+    job.output.mkdir()
+    job.cache.mkdir()
+    subprocess.run(["chown", "--recursive", "1001:1001", tmp_path], check=True)
+    monkeypatch.setattr(Engine, "_identity", lambda _: ["--user=1001:1001"])  # podman itself stays root
+
+    measure(job)
+
+    assert job.result().verdict == "unchanged"
+    assert job.result().benchmarks
+    assert all(benchmark.time for benchmark in job.result().benchmarks)
+
+
+def test_the_whole_image_works_for_a_user_that_it_does_not_know():
+    base = f"--build-arg=BASE={DEFAULT_IMAGE.base}"
+    subprocess.run(["podman", "build", "--pull-never", base, "--tag=localhost/whole", ACTION], check=True)
+    argv = ["podman", "run", "--rm", "--pull=never", "--user=1001:1001", "--cap-drop=ALL", "localhost/whole"]
 
     assert "🔴" in subprocess.check_output([*argv, "demo", "--format=markdown"], text=True)

@@ -4,9 +4,7 @@ import subprocess
 from e2e.forge import Project, credential
 from e2e.rig import CUSTOM_IMAGE, HERE
 from e2e.screenshot import shoot
-from e2e.workflow import run_workflow
-
-QUICK = {"build": "true", "run": "/bin/true"}
+from e2e.workflow import QUICK, run_workflow
 
 
 def test_the_comment_is_created_then_edited_in_place(example, request):
@@ -34,6 +32,22 @@ def test_the_comment_is_created_then_edited_in_place(example, request):
     assert second.outputs["verdict"] == "unchanged"
     assert edited["id"] == comment["id"]
     assert "🔴" not in edited["body"]
+
+
+def test_the_cache_reaches_the_next_job_without_links(example):
+    example.open_pull_request()
+    build = "cd /cgci/cache; test -e kept && echo found $(cat kept); echo it >kept; ln -sf /etc/passwd link"
+    first = run_workflow(example, {**QUICK, "build": build})
+
+    [entry] = example.caches.iterdir()
+    assert first.passed and "Saving" in first.log
+    assert (entry / "kept").exists() and not (entry / "link").is_symlink()
+
+    (entry / "kept").write_text("the entry")
+    second = run_workflow(example, {**QUICK, "build": build})
+
+    assert "found the entry" in second.logs()
+    assert "Saving" not in second.log  # its base has an entry already
 
 
 def test_a_build_cannot_find_the_token(example):

@@ -14,6 +14,8 @@ import yaml
 from e2e.forge import API, WEB, Event, Project
 from e2e.rig import ACTION, HERE, TOOLS, WHEELS
 
+QUICK = {"build": "true", "run": "/bin/true"}
+
 # act's own checkout has full history and no credential, which would hide both difficulties.
 _CHECKOUT = """
 git init --quiet .
@@ -58,6 +60,7 @@ def run_jobs(
     folder = Path(tempfile.mkdtemp(dir=project.clone.parent))
     store = folder / "store"
     store.mkdir()
+    project.caches.mkdir(exist_ok=True)
     (folder / "event.json").write_text(json.dumps(event.payload))
     (folder / "workflow.yml").write_text(yaml.safe_dump({"on": event.name, "jobs": jobs}))
 
@@ -68,8 +71,10 @@ def run_jobs(
         "GITHUB_RUN_ID": run_id,
         "SHA_REF": event.sha,  # act's name for GITHUB_SHA
         "STORE": store,
+        "CACHES": project.caches,
     }
-    stood_in = re.findall(r"(actions/([\w-]+)@\w+)", (ACTION / "merge/action.yml").read_text())
+    actions = "".join((ACTION / file).read_text() for file in ("action.yml", "merge/action.yml"))
+    stood_in = set(re.findall(r"actions/([\w-]+)[\w/]*@(\w+)", actions))
     argv = [
         *(
             TOOLS / "act",
@@ -81,7 +86,7 @@ def run_jobs(
         *("--action-offline-mode", "--no-cache-server", "--cache-server-addr=127.0.0.1"),
         "--artifact-server-addr=127.0.0.1",
         f"--local-repository=cgci/cgci@v1={ACTION}",
-        *(f"--local-repository={action}={HERE / name}" for action, name in stood_in),
+        *(f"--local-repository=actions/{name}@{ref}={HERE / name}" for name, ref in stood_in),
         f"--secret=GITHUB_TOKEN={token or project.forge.token}",
         *(f"--env={name}={value}" for name, value in variables.items()),
     ]
@@ -112,7 +117,11 @@ def job(*uses: dict, checks_out: bool = True) -> dict:
 
 def _runner(home: Path) -> dict[str, str]:
     return {
-        **{name: os.environ[name] for name in ("CGCI_ENGINE", "CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF")},
+        **{
+            name: value
+            for name, value in os.environ.items()
+            if name.startswith(("CGCI_ENGINE", "CONTAINERS_"))
+        },
         "PATH": f"{Path(sys.executable).resolve().parent}:/usr/sbin:/usr/bin:/sbin:/bin",  # fits the wheels
         "HOME": str(home),
         "PIP_NO_INDEX": "1",

@@ -13,6 +13,7 @@ from cgci.action.forks import comment
 from cgci.action.inputs import Inputs
 from cgci.action.job import Job
 from cgci.action.measure import measure
+from cgci.action.provision import start_early
 from cgci.action.publish import publish
 from cgci.action.shards import merge, prepare
 from cgci.errors import CgciError
@@ -24,7 +25,7 @@ _LAST = ("publish", "comment")
 
 
 @click.command()
-@click.argument("step", type=click.Choice([*_BEFORE_UPLOAD, *_LAST]))
+@click.argument("step", type=click.Choice(["image", *_BEFORE_UPLOAD, *_LAST]))
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 def main(step: str, folder: Path) -> None:
     for cancel in (signal.SIGINT, signal.SIGTERM):  # a runner started in the background ignores the first
@@ -36,7 +37,7 @@ def main(step: str, folder: Path) -> None:
     except CgciError as error:
         if step in _LAST:
             runner.annotate("error", str(error))
-        else:
+        elif step in _BEFORE_UPLOAD:
             with runner.commands_paused():
                 print(error)
             job.record_failure(error)  # for the steps that follow to upload and publish
@@ -49,6 +50,8 @@ def _take(step: str, job: Job) -> bool:
     env = os.environ
     token = env.pop("CGCI_TOKEN", "")
     match step:
+        case "image":
+            start_early(job, Run.from_environment(env), Inputs.from_environment(env))
         case "fetch":
             fetch(job, Run.from_environment(env), Inputs.from_environment(env), token)
         case "measure":

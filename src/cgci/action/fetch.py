@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from cgci.action import revisions
+from cgci.action import cache, revisions
 from cgci.action.inputs import Inputs
 from cgci.action.job import Job, Plan
 from cgci.errors import UsageError
@@ -45,7 +45,8 @@ def fetch(job: Job, run: Run, inputs: Inputs, token: str) -> None:
         shutil.copyfile(run.workspace / config, job.repository / config)
     job.description.write_text(_description(run, token), encoding="utf-8")
     rust = bool(stage.local.git("ls-tree", head, "Cargo.toml"))
-    plan = Plan(base=base, head=head, config=config, rust=rust)
+    saves_cache = cache.announce(job, run, inputs, base)
+    plan = Plan(base=base, head=head, config=config, rust=rust, saves_cache=saves_cache)
     if (pull := run.payload.pull_request) and pull.head.sha != head:
         with suppress(FetchError):  # an annotation a few lines off is no reason to stop
             plan.line_shifts = stage.line_shifts(base, head, pull.head.sha)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -49,6 +49,7 @@ class Inputs(Label):
     )
     shard: Shard | None = Field(default=None, description="I/N, such as 2/4, with I from 1 to N")
     history: bool = Field(default=False, description="true or false")
+    cache: Literal["true", "false", "always"] = Field(default="true", description="true, false or always")
 
     @field_validator("shard", mode="before")
     @classmethod

@@ -21,6 +21,7 @@ class Plan(BaseModel):
     head: str
     config: str | None  # relative to the repository
     rust: bool
+    saves_cache: bool = False
     line_shifts: dict[str, list[tuple[int, int]]] = {}
 
     def line_in_diff(self, file: str, line: int) -> int:
@@ -34,7 +35,7 @@ class Job:
 
     @property
     def shared(self) -> Path:
-        """All that the container sees. Once a build has run, nothing in it is trusted."""
+        """What the container is given. Once a build has run, nothing in it is trusted."""
         return self.folder / "shared"
 
     @property
@@ -49,6 +50,16 @@ class Job:
     def output(self) -> Path:
         """The artefact. It is a mount of its own, so a build cannot swap it for a link."""
         return self.folder / "output"
+
+    @property
+    def cache(self) -> Path:
+        """The measure step's XDG_CACHE_HOME. It too is a mount of its own."""
+        return self.folder / "cache"
+
+    @property
+    def image_log(self) -> Path:
+        """What the image step printed, in the background."""
+        return self.folder / "image.log"
 
     @property
     def shards(self) -> Path:
@@ -76,7 +87,7 @@ class Job:
     def record_failure(self, error: CgciError) -> None:
         """Keep the logs and profiles, and replace every report."""
         self.output.mkdir(exist_ok=True)
-        self.disarm_output()
+        disarm(self.output)
         for entry in self.output.iterdir():
             if entry.is_dir() and entry.name not in (LOGS, PROFILES):
                 shutil.rmtree(entry)
@@ -90,19 +101,22 @@ class Job:
         label = self.inputs().model_dump_json(include=set(Label.model_fields), exclude_defaults=True)
         file.write_text(label, encoding="utf-8")
 
-    def disarm_output(self) -> None:
-        """Leave only plain, readable files: the upload would follow a link to any of the runner's own."""
-        pending = [self.output]
-        while pending:
-            path = pending.pop()
-            mode = path.lstat().st_mode
-            if stat.S_ISDIR(mode):
-                path.chmod(0o755)
-                pending += path.iterdir()
-            elif stat.S_ISREG(mode):
-                path.chmod(0o644)
-            else:
-                path.unlink()
-
     def _file(self, kind: type[BaseModel]) -> Path:
         return self.folder / f"{kind.__name__.lower()}.json"
+
+
+def disarm(folder: Path) -> int:
+    """Leave only plain, readable files, and give their size. An upload would follow a link."""
+    size, pending = 0, [folder]
+    while pending:
+        path = pending.pop()
+        about = path.lstat()
+        if stat.S_ISDIR(about.st_mode):
+            path.chmod(0o755)
+            pending += path.iterdir()
+        elif stat.S_ISREG(about.st_mode):
+            path.chmod(0o644)
+            size += about.st_size
+        else:
+            path.unlink()
+    return size

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from cgci.action.container import Engine, Image
-from cgci.action.job import Job
+from cgci.action import cache, provision
+from cgci.action.container import Engine
+from cgci.action.image import SOURCE
+from cgci.action.job import Job, disarm
 from cgci.config import HOST_VARIABLES, TOOLCHAIN_VARIABLES
 from cgci.errors import CgciError
 from cgci.github import runner
@@ -16,22 +18,22 @@ from cgci.model.result import Verdict
 from cgci.process.commands import CommandError, capture
 from cgci.process.relay import relay
 
-SOURCE = Path(__file__).resolve().parents[3]  # the action always runs from its own checkout
-
 _INSIDE = Job(Path("/cgci"))
 _PACKAGES_FOR = {"valgrind": ("valgrind", "libc6-dbg"), "cc": ("gcc", "libc6-dev"), "objdump": ("binutils",)}
 
 
 def measure(job: Job) -> None:
     job.output.mkdir(exist_ok=True)
+    cache.take(job)
     try:
         with runner.commands_paused():
             status = _in_container(job) if job.inputs().container else _on_runner(job)
     finally:
-        job.disarm_output()
+        disarm(job.output)
     # What a failure means for the job is the publish step's to say, if the result admits to it.
     if status in (0, 3):
         job.result()
+        cache.hand_over(job)  # a failed job would fill the key with half a cache
     elif status not in (1, 2) or not _admits_failure(job):
         raise CgciError(
             f"The measurement ended abruptly, with status {status}.",
@@ -40,13 +42,15 @@ def measure(job: Job) -> None:
 
 
 def _in_container(job: Job) -> int:
-    inputs = job.inputs()
     engine = Engine.find()
-    base = inputs.image or ("docker.io/library/" + ("rust:1" if job.plan().rust else "debian:trixie-slim"))
-    tag = engine.provide(Image(SOURCE, base, inputs.packages))
-    mounts = {job.shared: _INSIDE.shared, job.output: _INSIDE.output}
-    variables = inherit(*TOOLCHAIN_VARIABLES, *inputs.pass_env)
-    return engine.run(tag, _arguments(job, _INSIDE), mounts, _INSIDE.repository, list(variables))
+    return engine.run(
+        provision.finish(job, engine),
+        _arguments(job, _INSIDE),
+        SOURCE,
+        mounts={job.shared: _INSIDE.shared, job.output: _INSIDE.output, job.cache: _INSIDE.cache},
+        cwd=_INSIDE.repository,
+        variables=[*inherit(*TOOLCHAIN_VARIABLES, *job.inputs().pass_env), f"XDG_CACHE_HOME={_INSIDE.cache}"],
+    )
 
 
 def _on_runner(job: Job) -> int:
@@ -57,6 +61,7 @@ def _on_runner(job: Job) -> int:
         with suppress(CgciError):  # only one picture in the report needs it
             _install(["graphviz"])
     env = inherit(*HOST_VARIABLES, *TOOLCHAIN_VARIABLES, *inputs.pass_env)
+    env["XDG_CACHE_HOME"] = str(job.cache)
     return relay([sys.executable, "-I", "-m", "cgci", *_arguments(job, job)], cwd=job.repository, env=env)
 
 

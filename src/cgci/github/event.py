@@ -76,6 +76,7 @@ class Run(BaseModel):
     id: int = Field(alias="GITHUB_RUN_ID")
     event: str = Field(alias="GITHUB_EVENT_NAME")
     sha: Sha = Field(alias="GITHUB_SHA")
+    ref: str = Field(default="", alias="GITHUB_REF")
     repository: str = Field(alias="GITHUB_REPOSITORY")
     server_url: str = Field(alias="GITHUB_SERVER_URL")
     api_url: str = Field(alias="GITHUB_API_URL")
