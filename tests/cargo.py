@@ -19,6 +19,7 @@ _CRITERION_ALONE = """\
 [package]
 name = "warm"
 version = "0.1.0"
+edition = "2021"
 [dev-dependencies]
 criterion = "*"
 [profile.bench.package."*"]
