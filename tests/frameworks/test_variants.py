@@ -54,3 +54,4 @@ def test_variants_are_judged_apart(project):
         "bench/size=4": "new",
         "bench/size=3": "removed",
     }
+    assert project.compare("--benchmark=bench/size=1").verdicts == {"bench/size=1": "unchanged"}

@@ -65,7 +65,7 @@ def _compare(request: Request, watcher: Watcher, result: Result, sections: list[
     if shard.index == 1:  # what is true of the whole suite is said once
         result.notes += notes
         result.benchmarks += [_removed(n) for n in comparison.dropped_cases if is_under(n, request.benchmark)]
-        if base_config:
+        if base_config and request.benchmark is None:
             _note_changed_rules(result, base_config, config)
 
 

@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Iterable
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from cgci.analysis import variation
+from cgci.analysis.verdicts import Draw
 from cgci.config import Case
 from cgci.errors import CgciError, IncomparableError
 from cgci.measure import clocks, frameworks, iterations, scope
@@ -17,6 +18,15 @@ from cgci.measure.runner import Runner
 from cgci.measure.valgrind import Tool
 
 T = TypeVar("T")
+
+
+class Pair(NamedTuple):
+    base: Run
+    head: Run
+
+    @property
+    def draw(self) -> Draw:
+        return Draw(self.base.totals, self.head.totals, str(self.head.conditions.tool))
 
 
 class SideError(Exception):
@@ -59,6 +69,30 @@ async def count(runners: list[Runner], conditions: Conditions) -> list[Run]:
         if habit is Habit.WATCHES and await clocks.works_while_watching(runner, run):
             raise clocks.ClockDrivenError
     return runs
+
+
+async def redraw(
+    runners: list[Runner],
+    first: Pair,
+    purpose: str,
+    seed: int,
+    *,
+    simulate: bool,
+    trace: bool = False,
+    plain: bool = False,
+) -> Pair:
+    """With the tool and the clock that the first draw turned out to need."""
+    needed = first.head.conditions
+    conditions = replace(
+        needed,
+        purpose=purpose,
+        tool=Tool.CALLGRIND if trace else needed.tool,
+        simulate=simulate,
+        detailed=trace,
+        pins=replace(needed.pins, seed=seed, read_budget=0),
+        plain_strings=plain,
+    )
+    return Pair(*await count(runners, conditions))
 
 
 async def first_runs(runners: list[Runner], tool: Tool = Tool.CACHEGRIND) -> list[Run]:

@@ -1,32 +1,19 @@
 """Measure one benchmark on both sides, as often as its verdict needs."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from cgci.analysis import variation, verdicts
-from cgci.analysis.verdicts import Draw, Finding
+from cgci.analysis.verdicts import Finding
 from cgci.config import Limit
-from cgci.errors import CgciError, IncomparableError
-from cgci.measure import clocks
-from cgci.measure.logs import tail
 from cgci.measure.pinning import Pins
-from cgci.measure.run import Conditions, Run
+from cgci.measure.run import Conditions
 from cgci.measure.runner import Runner
-from cgci.measure.valgrind import Tool
 from cgci.model.result import Verdict
-from cgci.pipeline.draws import SideError, count, each, first_runs
+from cgci.pipeline import validity
+from cgci.pipeline.draws import Pair, each, first_runs, redraw
 
 MOVED = (Verdict.REGRESSION, Verdict.IMPROVEMENT)
 _LIKE = 0.001  # two tools and two seeds differ by less, unless the program takes chances
-
-
-class Pair(NamedTuple):
-    base: Run
-    head: Run
-
-    @property
-    def draw(self) -> Draw:
-        return Draw(self.base.totals, self.head.totals, str(self.head.conditions.tool))
 
 
 @dataclass
@@ -50,8 +37,8 @@ class Trial:
     async def run(self) -> Evidence:
         first = Pair(*await first_runs(self.runners))
         self.pairs.append(first)
-        self._refuse_casualties(first)
-        await self._refuse_real_time(first)
+        validity.refuse_casualties(self.runners, first, self.limits["Ir"])
+        await validity.refuse_real_time(self.runners, first)
         chancy = self._is_chancy()
         while doubts := verdicts.doubts(findings := self._examine(chancy)):
             self.pairs.append(await self._confirm(doubts))
@@ -64,7 +51,7 @@ class Trial:
         if is_layout:
             finding = replace(finding, verdict=Verdict.NOISY)
         elif finding.verdict == Verdict.NOISY:
-            await self._refuse_false_noise()
+            await validity.refuse_false_noise(self.runners, self.pairs, self.limits["Ir"])
         return Evidence(
             reported=await self._typical(finding),
             traced=next(
@@ -78,21 +65,6 @@ class Trial:
             is_layout=is_layout,
         )
 
-    async def _draw(
-        self, purpose: str, seed: int, *, simulate: bool, trace: bool = False, plain: bool = False
-    ) -> Pair:
-        first = self.pairs[0].head.conditions
-        conditions = replace(
-            first,
-            purpose=purpose,
-            tool=Tool.CALLGRIND if trace else first.tool,
-            simulate=simulate,
-            detailed=trace,
-            pins=replace(first.pins, seed=seed, read_budget=0),
-            plain_strings=plain,
-        )
-        return Pair(*await count(self.runners, conditions))
-
     async def _confirm(self, doubts: list[Finding]) -> Pair:
         """The second draw also takes the call graph. Simulation is slow, so instructions go first."""
         seed = len(self.pairs)
@@ -101,7 +73,7 @@ class Trial:
         traced = any(
             p.head.conditions.detailed and p.head.conditions.simulate >= simulate for p in self.pairs
         )
-        return await self._draw("confirm", seed, simulate=simulate, trace=not traced)
+        return await redraw(self.runners, self.pairs[0], "confirm", seed, simulate=simulate, trace=not traced)
 
     def _examine(self, chancy: bool) -> list[Finding]:
         return verdicts.examine([pair.draw for pair in self.pairs], self.limits, chancy=chancy)
@@ -118,44 +90,6 @@ class Trial:
             not run.pinned or runner.takes_uncounted_chances or variation.takes_chances(run.profile)
             for runner, run in zip(self.runners, self.pairs[0], strict=True)
         )
-
-    def _refuse_casualties(self, first: Pair) -> None:
-        """A script can exit 0 although the program that does its work gave up early."""
-        allowance = self.limits["Ir"].allowance(first.base.totals["Ir"])
-        for runner, run, other in zip(self.runners, first, reversed(first), strict=True):
-            if run.casualties > other.casualties and run.totals["Ir"] < other.totals["Ir"] - allowance:
-                problem = (
-                    "One of its processes failed or was stopped, which does not happen on the other side."
-                )
-                raise SideError(
-                    runner,
-                    CgciError(problem, "Run it by hand, and check each process's status.", tail(runner.log)),
-                )
-
-    async def _refuse_false_noise(self) -> None:
-        """Two faults set the first draw apart from all the others, and would pass for chance.
-        Pinned chance repeats under the same seed, and they do not."""
-        first, *later = self.pairs
-        allowance = self.limits["Ir"].allowance(first.base.totals["Ir"])
-        is_steady = verdicts.spread_of([pair.draw for pair in later], "Ir") <= allowance
-        if not all(run.pinned and variation.repeats(run.profile) for run in first):
-            return
-        again = await self._draw("repeat", 0, simulate=False)
-        gains = [fast.totals["Ir"] / slow.totals["Ir"] for fast, slow in zip(again, first, strict=True)]
-        if is_steady and verdicts.spread_of([first.draw, again.draw], "Ir") > allowance:
-            raise IncomparableError(
-                "Its first run differs from every later one, so it keeps something from run to run.",
-                "Remove its caches and output in `setup`, which runs before each.",
-            )
-        if min(gains) > clocks.MORE_WHEN_FASTER:
-            raise clocks.ClockDrivenError
-
-    async def _refuse_real_time(self, first: Pair) -> None:
-        # Real time never gives the same count twice.
-        if first.draw.delta("Ir") and clocks.meets_real_time(first.head):
-            checks = (clocks.works_until_real_time(*side) for side in zip(self.runners, first, strict=True))
-            if all(await each(self.runners, checks)):
-                raise clocks.ClockDrivenError
 
     def _rests_on_strings(self, event: str) -> bool:
         first = self.pairs[0]
@@ -174,7 +108,9 @@ class Trial:
             )
         if finding.verdict not in MOVED or not self._rests_on_strings(event):
             return False
-        plain = await self._draw("check alignment of", 0, simulate=event != "Ir", plain=True)
+        plain = await redraw(
+            self.runners, self.pairs[0], "check alignment of", 0, simulate=event != "Ir", plain=True
+        )
         return abs(plain.draw.delta(event)) <= min(finding.allowance, abs(finding.change) / 4)
 
     async def _typical(self, finding: Finding) -> Pair:
@@ -191,7 +127,9 @@ class Trial:
         nearest = min((pair for pair in self.pairs if event in pair.head.totals), key=error)
         if nearest.head.conditions.simulate:
             return nearest
-        return await self._draw("measure", nearest.head.conditions.pins.seed, simulate=True)
+        return await redraw(
+            self.runners, self.pairs[0], "measure", nearest.head.conditions.pins.seed, simulate=True
+        )
 
     async def _output_changed(self) -> bool:
         """Only output that repeats on each side counts: a timestamp or an address proves nothing."""

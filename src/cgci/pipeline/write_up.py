@@ -17,7 +17,8 @@ from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Column
 from cgci.model.result import BenchmarkResult, FunctionCosts, Verdict
 from cgci.model.source import Change, Frames
-from cgci.pipeline.trial import MOVED, Evidence, Pair
+from cgci.pipeline.draws import Pair
+from cgci.pipeline.trial import MOVED, Evidence
 from cgci.process import graphviz
 from cgci.report import page
 

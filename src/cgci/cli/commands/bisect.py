@@ -18,7 +18,9 @@ from cgci.cli import options, printing
 @options.out
 @options.formats("text", "markdown", "json")
 def bisect(good: str, bad: str, out: Path, style: str, **given: Any) -> None:
-    """Find the first commit after GOOD at which a benchmark passed its limit, and explain it.
+    """Find the commit that made a benchmark slower, and explain it.
+
+    That is the first after GOOD at which it is past its limit.
 
     Commits that do not build or run are skipped. Results are cached, and shared with `cgci log`.
     """

@@ -63,8 +63,9 @@ def record(revisions: tuple[str, ...], push: bool, remote: str | None, suite: st
 @_remote
 @click.option("--local", is_flag=True, help="Fetch nothing, and show the local branch's records alone.")
 def show(revision: str | None, style: str, last: int | None, remote: str | None, local: bool) -> None:
-    """Show the remote's records and the local ones, as a table, CSV or a static dashboard.
+    """Show the records as a table, CSV or a static dashboard.
 
+    They are the remote's and the local ones.
     The series follows first parents up to REVISION. The default is HEAD or the remote's default branch,
     whichever has more records.
     """

@@ -16,7 +16,7 @@ from cgci.errors import UsageError
     help="Ask only this one. By default they are tried in this order.",
 )
 def init(yes: bool, build_system: str | None) -> int:
-    """Find this project's benchmarks, and write cgci.toml and a GitHub workflow.
+    """Find the benchmarks, and write cgci.toml and a GitHub workflow.
 
     The project is configured in a temporary copy, and nothing is overwritten unless you say so when asked.
     """
