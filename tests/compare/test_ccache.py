@@ -64,3 +64,24 @@ def test_an_unchanged_file_is_compiled_once(project, tmp_path, build, compiler, 
     )
     assert {f["file"] for f in outcome["bench"]["functions"] if f["name"] == "same"} == {"src/same.c"}
     assert not outcome.result["notes"]
+
+
+@pytest.mark.parametrize("source", ["k.S", "k.c"])
+def test_what_the_assembler_includes_is_never_cached(project, source):
+    code = ['.include \\"n.inc\\"', ".globl k", "k: mov $N, %ecx", "1: loop 1b", "ret"]
+    inline = "".join(f'__asm__("{line}");\n' for line in code)
+    text = inline if source == "k.c" else "\n".join(code).replace("\\", "") + "\n"
+    project.commit({source: text, "main.c": "void k(void);\nint main(void) { k(); }\n"})
+    toml = config(f'cc -g -c "$PWD/{source}" && cc -O2 -g -o bench main.c k.o')
+    assert project.change(".set N, 100000\n", ".set N, 300000\n", toml, file="n.inc").delta() == 200000
+
+
+def test_a_library_that_both_sides_install_to_one_place_is_still_refused(project, tmp_path):
+    shared = tmp_path / "libl.a"
+    build = (
+        f"cc -O2 -g -c l.c && ar rc l.a l.o && (cp -n l.a {shared} || true) && cc -o bench main.c {shared}"
+    )
+    project.commit({"main.c": "void l(void);\nint main(void) { l(); }\n"})
+    source = "void l(void) {{ for (volatile int i = 0; i < {}; i++); }}\n"
+    outcome = project.change(source.format(100000), source.format(300000), config(build), file="l.c")
+    assert "oth sides ran the same file" in outcome["bench"]["error"]

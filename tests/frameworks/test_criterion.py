@@ -32,6 +32,9 @@ KINDS = """\
 use criterion::{criterion_group, criterion_main, BatchSize, Criterion};
 use sums::{prepare, work};
 fn all(c: &mut Criterion) {
+    let _ = std::time::Instant::now();
+    prepare(100000);
+    c.bench_function("one batch", |b| b.iter_batched(|| prepare(50), |_| work(500), BatchSize::NumBatches(1)));
     c.bench_function("small (a+b) [1]", |b| { prepare(100000); b.iter(|| work(500)) });
     c.bench_function("batched", |b| b.iter_batched(|| prepare(50000), |_| work(200000), BatchSize::SmallInput));
     c.bench_function("reads the clock", |b| b.iter(|| { work(200000); std::time::Instant::now() }));
@@ -60,7 +63,8 @@ def doubled(tmp_path_factory):
 def test_cargo_bench_becomes_its_targets_and_their_cases(doubled):
     assert {b["name"]: b["iterations"] for b in doubled.result["benchmarks"]} == {
         "cargo bench/kinds/small (a+b) [1]": 1024,
-        "cargo bench/kinds/batched": 8,
+        "cargo bench/kinds/batched": 4,
+        "cargo bench/kinds/one batch": 1024,
         "cargo bench/kinds/reads the clock": 1,
         "cargo bench/plain": None,
     }, doubled.stderr

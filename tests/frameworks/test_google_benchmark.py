@@ -17,7 +17,9 @@ def suite(cases):
 #include <benchmark/benchmark.h>
 #include <chrono>
 #include <cstdlib>
+#include <cstdio>
 #include <ctime>
+#include <unistd.h>
 #include <thread>
 using benchmark::State;
 void work(long), prepare(long);
@@ -44,6 +46,12 @@ static void own_timer(State &state) {
   for (auto _ : state) { read(); work(50000); read(); }
 }
 BENCHMARK(own_timer);
+static void expires(State &state) {
+  auto expiry = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  for (auto _ : state) if (std::chrono::steady_clock::now() < expiry) work(50000);
+}
+BENCHMARK(expires)->UseRealTime();
+static int banner = printf("Loaded at %ld\\n", (long)getpid());
 static void set_up_only(State &state) { prepare(100000); for (auto _ : state) benchmark::ClobberMemory(); }
 BENCHMARK(set_up_only);
 """
@@ -70,6 +78,7 @@ def test_each_kind_of_case_shows_the_timed_work_and_nothing_else(doubled):
         "pauses": 10,
         "worker": 10,
         "own_timer": 1,
+        "expires/real_time": 10,
         "set_up_only": 1000,
     }
     assert found.pop("set_up_only")["verdict"] == "unchanged"

@@ -50,7 +50,7 @@ def test_cargo_run_counts_the_program_alone(project, tmp_path):
     toml = config(
         "true",
         direct={"run": "cargo run --release -- '1000000 '"},
-        featured={"run": "cargo run -q --release --features twice 1000000"},
+        featured={"run": "cargo run -q --release --features twice 1$(echo 000000)"},
         piped={"run": "cargo run --release -- $SIZE < two.txt 2> /dev/null", "env": {"SIZE": "1000000"}},
         hidden="true && cargo run --release -- 1",
         absent="cargo bench --bench absent",

@@ -54,7 +54,7 @@ def test_real_shards_make_one_whole_output_folder(project):
         assert names(whole.out / kind / "shard-2") == names(folders[1] / kind) != set()
 
     # A shard with nothing to run builds nothing, and does not call that a failure.
-    assert not any((shards[3].out / "logs").iterdir())
+    assert not any((shards[3].out / "profiles").iterdir())
     assert "No benchmark was left" in shards[3].stdout and "No benchmark was left" in shards[3].comment
 
 

@@ -31,8 +31,8 @@ class ClockDrivenError(IncomparableError):
     def __init__(self) -> None:
         super().__init__(
             "The amount of work is set by the clock, so the count would not show a change in speed.",
-            "For Google Benchmark or Criterion, give the program itself as `run`, or name its `framework`. "
-            "For nanobench, set `epochIterations(N)`. Otherwise, call the code in a plain loop.",
+            "Run a fixed number of iterations. For Google Benchmark or Criterion, name the `framework`; "
+            "for nanobench, set `epochIterations(N)`; otherwise, call the code in a plain loop.",
         )
 
 

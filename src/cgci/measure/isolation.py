@@ -4,11 +4,11 @@ from pathlib import Path
 
 from cgci.errors import CgciError
 from cgci.measure.pinning import Observed
+from cgci.measure.provenance import is_environment
 from cgci.measure.valgrind import Image
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Profile
 
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _REMEDY = (
     "Build into the tree, with no shared build or install folder, and run it by a relative path. "
     "Keep your own build off PATH and LD_LIBRARY_PATH."
@@ -30,9 +30,7 @@ def check(workshop: Workshop, side: Side, images: list[Image], profile: Profile,
         is_built = path.is_relative_to(workshop.checkout) or (
             not runs_its_own and path.stat().st_ctime > workshop.started
         )
-        if is_built and not any(
-            (folder / mark).exists() for folder in path.parents for mark in _ENVIRONMENT_MARKS
-        ):
+        if is_built and not any(map(is_environment, path.parents)):
             raise CgciError(f"Both sides ran the same file, `{path}`.", _REMEDY)
     siblings = tuple(
         f"{tree}/" for tree in workshop.scratch.iterdir() if tree != side.tree and (tree / ".git").exists()

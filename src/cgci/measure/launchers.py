@@ -34,7 +34,9 @@ def refusal(record: Path, tree: Path, env: dict[str, str]) -> CgciError:
         commands = _what_it_runs(tool, [program, *arguments], Path(cwd), env)
     shown = ", ".join(f"`{command.replace(f'{tree}/', './')}`" for command in commands[:_MOST_SUGGESTIONS])
     if tool.startswith("cargo"):
-        remedy = "Begin `run` with `cargo run` or `cargo bench`, and cgci finds the program."
+        remedy = (
+            "Begin `run` with `cargo run` or `cargo bench`, once a benchmark. Use `cwd` in place of `cd`."
+        )
     else:
         remedy = f"Build in `build`, and give the program itself as `run`{f': {shown}' if shown else ''}."
     return CgciError(

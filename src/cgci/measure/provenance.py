@@ -7,7 +7,6 @@ from pathlib import Path
 from cgci.analysis.build_flaws import Builder
 from cgci.model.source import Codebase
 
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _BUILD_FOLDER_MARKS = {"CMakeCache.txt": Builder.CMAKE, "meson-info": Builder.MESON}
 
 
@@ -35,10 +34,14 @@ def builder_of(binary: Path, tree: Path, *, is_rust: bool) -> Builder:
     return Builder.RUSTC if is_rust else Builder.COMPILER
 
 
+def is_environment(folder: Path) -> bool:
+    return any((folder / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
+
+
 def _is_installed_dependency(binary: Path, tree: Path) -> bool:
     """A Python environment in the tree holds other people's wheels, and perhaps the project's own."""
     folders = _folders(binary, tree)
-    if not any((folder / mark).exists() for folder in folders for mark in _ENVIRONMENT_MARKS):
+    if not any(map(is_environment, folders)):
         return False
     sites = [str(folder) for folder in folders if folder.name == "site-packages"]
     return not any(

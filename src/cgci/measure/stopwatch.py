@@ -14,7 +14,6 @@ from cgci.measure.frameworks.framework import Invocation
 from cgci.measure.logs import tail
 from cgci.measure.runner import Runner
 from cgci.measure.valgrind import words_of
-from cgci.measure.workshop import Workshop
 from cgci.model.timing import LEAST_SECONDS
 from cgci.process.supervised import in_shell, supervise
 
@@ -53,7 +52,8 @@ async def run_natively(
 ) -> Sample:
     """What it printed is left in `folder`, as `stdout` and `stderr`. `under` is a tool that starts it."""
     benchmark, report = runner.benchmark, folder / "stopwatch"
-    stopwatch = await _compiled(runner.workshop)
+    if not (stopwatch := runner.workshop.scratch / "cgci-stopwatch").exists():
+        await runner.workshop.compile(_SOURCE, stopwatch)
     cwd, env, stdin = await runner.prepare(folder)
     command = runner.command_with(added.arguments)
     words = words_of(command)
@@ -80,17 +80,3 @@ async def run_natively(
     with runner.log.open("a") as log:
         print(f"--- native: {done}", output, sep="\n", file=log)
     raise CgciError(f"`{benchmark.run}` {done}.", remedy, output)
-
-
-async def _compiled(workshop: Workshop) -> Path:
-    program, log = workshop.scratch / "cgci-stopwatch", workshop.scratch / "stopwatch.log"
-    if not program.exists():
-        argv = [workshop.toolchain.c_compiler, "-O1", "-o", str(program), str(_SOURCE)]
-        done = await supervise(
-            argv, cwd=workshop.scratch, env=workshop.build_environment, stdout=log, stderr=log, timeout=120
-        )
-        if done.status:
-            raise CgciError(
-                "cgci's stopwatch did not compile.", "Check that `cc` can link a program.", tail(log)
-            )
-    return program

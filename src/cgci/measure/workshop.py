@@ -77,29 +77,31 @@ class Workshop:
 
     async def equip(self) -> None:
         """Make ready what the runs need. It is meant to overlap the builds."""
-        preloads = map(self._compile, sorted(_PRELOAD_SOURCES.glob("*.c")))
+        # Without -fno-builtin, the compiler may turn our memmove's loop into a call to memmove.
+        flags = ("-shared", "-fPIC", "-fno-builtin", "-ldl", "-lpthread")
+        sources = sorted(_PRELOAD_SOURCES.glob("*.c"))
+        preloads = (self.compile(source, self.preload(source.stem), *flags) for source in sources)
         await asyncio.gather(*preloads, asyncio.to_thread(lambda: self.cache.shared))
 
-    async def _compile(self, source: Path) -> None:
-        """Compiled where it runs, so that it fits this machine's libc."""
-        compiler = self.toolchain.c_compiler
-        kept = self.cache.folder / f"{digest([source.read_text(), self.toolchain.facts, stamp(compiler)])}.so"
-        if self.cache.reuse and kept.is_file():
-            shutil.copy(kept, self.preload(source.stem))
-            return
-        log = self.scratch / f"{source.stem}.log"
-        # Without -fno-builtin, the compiler may turn our memmove's loop into a call to memmove.
-        flags = ["-shared", "-fPIC", "-O1", "-fno-builtin"]
-        output = str(self.preload(source.stem))
-        argv = [compiler, *flags, "-o", output, str(source), "-ldl", "-lpthread"]
+    async def compile(self, source: Path, output: Path, *flags: str) -> None:
+        """One of cgci's own helpers. It is compiled where it runs, so that it fits this machine's libc."""
+        compiler, log = self.toolchain.c_compiler, self.scratch / f"{source.stem}.log"
+        facts = [source.read_text(encoding="utf-8"), flags, self.toolchain.facts, stamp(compiler)]
+        kept = self.cache.folder / f"{digest(facts)}.elf"
+        with suppress(OSError):
+            if self.cache.reuse:
+                shutil.copyfile(kept, output)
+                output.chmod(0o755)
+                return
+        argv = [compiler, "-O1", "-o", str(output), str(source), *flags]
         done = await supervise(
             argv, cwd=self.scratch, env=self.build_environment, stdout=log, stderr=log, timeout=120
         )
         if done.status:
             raise CgciError(
-                "Could not compile the library that pins clocks and entropy.",
+                f"Could not compile cgci's own {source.name}.",
                 "Install the C library's headers: on Debian or Ubuntu, `sudo apt-get install libc6-dev`.",
                 tail(log),
             )
         with suppress(OSError):
-            self.cache.write(kept, self.preload(source.stem).read_bytes())
+            self.cache.write(kept, output.read_bytes())

@@ -124,7 +124,7 @@ async def _first_runs_of_case(runners: list[Runner], case: Case) -> list[Run]:
         for runner, run, plan in zip(runners, runs, plans, strict=True):
             runner.plan, runner.takes_uncounted_chances = plan, iterations.takes_chances(run)
         planned = runs if all(plan == Plan() for plan in plans) else await count(runners, conditions)
-        if len(done := {run.laps.iterations for run in planned if run.laps}) == 1:
+        if len(done := {run.laps.iterations for run in planned if run.laps}) == 1 and all(done):
             return planned
     raise IncomparableError(
         f"It sets its own number of iterations: {min(done):,} on one side, and {max(done):,} on the other.",

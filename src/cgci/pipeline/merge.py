@@ -107,7 +107,9 @@ def _join(parts: list[_Part], whole: Result) -> None:
                 b.model_copy(update={"environment": result.environment}) for b in result.benchmarks
             )
     whole.benchmarks.sort(key=lambda benchmark: places.get(benchmark.name, len(places)))
-    whole.environment = _combined([part.result.environment for part in parts if part.result.environment])
+    whole.environment = _combined(
+        [part.result.environment for part in parts if part.result.environment and not part.result.is_idle]
+    )
 
 
 def _combined(environments: list[dict[str, str]]) -> dict[str, str]:

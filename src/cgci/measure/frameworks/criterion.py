@@ -1,8 +1,6 @@
-"""Criterion. Its `Bencher::iter*` are never inlined, so callgrind can mark where each batch ends."""
+"""Criterion. Its `Bencher::iter*` are never inlined, so callgrind can mark each batch's edges."""
 
-import math
 import re
-from itertools import accumulate
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -46,30 +44,33 @@ class Criterion(Framework):
                 "CRITERION_HOME": str(folder),
                 "CGCI_LEAP_AT_READ": fixed_width(_NEVER if once else plan.leap_at),
             },
-            # Callgrind loses a wildcard whose pattern begins like two others, unless it comes first.
-            [f"--dump-before={_READ}", "--dump-after=*criterion::bencher::*"],
+            # Callgrind loses a wildcard whose pattern begins like another, hence the two spellings.
+            [
+                f"--dump-before={_READ}",
+                "--dump-before=*riterion::bencher::*",
+                "--dump-after=*criterion::bencher::*",
+            ],
         )
 
     def laps(self, dumps: list[Dump], plan: Plan, folder: Path) -> Laps:
-        ends = [at for at, dump in enumerate(dumps) if self.mark.fullmatch(dump.trigger)]
-        start, end = [0, 0, *ends][-2:]
+        edges = [at for at, dump in enumerate(dumps) if self.mark.fullmatch(dump.trigger)]
+        if len(edges) < 2:
+            raise CgciError("Its loop was not seen to run.", "Keep the program's symbols.")
+        start, end = edges[-2:]
         reads = [at for at in range(start, end) if dumps[at].trigger == _READ]
-        if not reads:
-            raise CgciError(
-                "Its loop was not seen to run.",
-                "Keep the program's symbols, and link the C library dynamically.",
-            )
         # A case that reads the clock itself would see the leap, and its reads would pass for the timer's.
-        reads_the_clock = len(reads) % 2 == 1 or (plan.iterations == 1 and len(reads) != _READS_OF_ONE_LAP)
+        reads_the_clock = len(reads) != _READS_OF_ONE_LAP if plan.iterations == 1 else len(reads) % 2 == 1
         has_laps = "::iter_" in dumps[end].trigger
-        coarse = has_laps and (plan.coarse or reads_the_clock)
-        timed = dumps[reads[0] + 1 : end + 1]
+        coarse = has_laps and (plan.coarse or reads_the_clock or not reads)
+        timed = dumps[start + 1 : end + 1]
         if has_laps and not coarse:
             # The first read and the last are for the whole batch. The others start and stop the timer.
             laps = zip(reads[1:-1:2], reads[2::2], strict=True)
             timed = [dump for first, last in laps for dump in dumps[first + 1 : last + 1]]
-        leaps = {} if reads_the_clock else _leaps("::iter_batched" in dumps[end].trigger)
-        return Laps(timed, 2 ** (len(ends) - 1), coarse, leaps)
+        # Batches double. One with more laps reads more often, and so only brings the leap forward.
+        before = sum(dump.trigger == _READ for dump in dumps[:start])
+        leaps = {2**batches: before + _READS_OF_ONE_LAP * batches + 1 for batches in range(1, 21)}
+        return Laps(timed, 2 ** (len(edges) // 2 - 1), coarse, {} if reads_the_clock else leaps)
 
     def timing(self, case: str, folder: Path) -> Invocation:
         brief = ["--warm-up-time=1", "--measurement-time=1", "--sample-size=10", "--nresamples=1001"]
@@ -83,11 +84,3 @@ class Criterion(Framework):
             return _Estimates.model_validate_json(file.read_bytes()).median.point_estimate / 1e9
         except (ValueError, ValidationError):
             raise CgciError("It wrote no estimates.", "Leave Criterion's `output_directory` alone.") from None
-
-
-def _leaps(prepares_inputs: bool) -> dict[int, int]:
-    """Batches double. Each reads the clock twice, and twice more for each of its up to ten laps."""
-    sizes = [2**power for power in range(21)]
-    laps = [math.ceil(size / math.ceil(size / 10)) if prepares_inputs else 1 for size in sizes]
-    reads_before = accumulate(2 + 2 * count for count in laps)
-    return {size: reads + 1 for size, reads in zip(sizes[1:], reads_before, strict=False)}

@@ -32,7 +32,7 @@ class Laps:
     """The parts of a run that the framework timed."""
 
     dumps: list[Dump]
-    iterations: int
+    iterations: int  # 0 if the plan could not be kept to
     coarse: bool
     # For a run of one iteration: at which point to leap, for each number of iterations that can be had.
     leaps: dict[int, int] = field(default_factory=dict)

@@ -56,16 +56,24 @@ class GoogleBenchmark(Framework):
         banner = await ask([*listing, "--benchmark_filter=^$"])
         if re.search(r"^Benchmark +Time +CPU", banner, re.MULTILINE):
             raise CgciError("It runs its cases when asked to list them.", _INITIALIZE)
-        return [line for line in (await ask(listing)).splitlines() if line not in banner.splitlines()]
+        noise = {_without_numbers(line) for line in banner.splitlines()}
+        return [line for line in (await ask(listing)).splitlines() if _without_numbers(line) not in noise]
 
     def clock_step(self, case: str) -> int:
         """A case that times itself never sees the leap, and must reach its `MinTime` by its own reads."""
         return MILLISECOND_A_READ if "/manual_time" in case else MOMENT_A_READ
 
     def counting(self, case: str, plan: Plan, folder: Path) -> Invocation:
+        enough, wall_leap = 0.0 if "/manual_time" in case else 100.0, 0.0  # seconds
+        if "/real_time" in case:
+            enough = 0.01
+            wall_leap = 2 * max([enough, *map(float, re.findall(r"/min_(?:warmup_)?time:([\d.]+)", case))])
         return Invocation(
-            _arguments(case, folder, 0 if "/manual_time" in case else 100),
-            {"CGCI_LEAP_AT_LAP": fixed_width(plan.leap_at)},
+            _arguments(case, folder, enough),
+            {
+                "CGCI_LEAP_AT_LAP": fixed_width(plan.leap_at),
+                "CGCI_WALL_LEAP": fixed_width(round(1000 * wall_leap)),
+            },
             [f"--dump-before={mark}" for mark in (_START, _STOP, _TOO_MANY)],
         )
 
@@ -77,8 +85,10 @@ class GoogleBenchmark(Framework):
                 "It pauses its timer thousands of times.", "Pause less often, or give it fewer `Iterations`."
             )
         starts = [at for at, mark in enumerate(marks) if mark == _START]
-        if len(starts) < plan.leap_at:
+        if not starts:
             raise CgciError("Its timer was not seen to start.", "Link it to the C library dynamically.")
+        if len(starts) < plan.leap_at:  # its own waits made an earlier batch long enough
+            return Laps(dumps, 0, plan.coarse)
         threads, repetitions = rows[0].threads, max(rows[0].repetitions, len(rows))
         laps_a_batch = len(starts) // repetitions
         running = list(accumulate((mark == _START) - (mark == _STOP) for mark in marks))
@@ -103,10 +113,14 @@ class GoogleBenchmark(Framework):
         return sum(row.real_time * _SECONDS[row.time_unit] for row in rows) / len(rows)
 
 
+def _without_numbers(line: str) -> str:
+    return re.sub(r"\d[\da-fx.]*", "", line)
+
+
 def _timed_a_gap(row: _Row) -> bool:
     """Within laps the clock only leaps, by whole hours."""
     seconds = row.cpu_time * _SECONDS[row.time_unit] * row.iterations * row.threads
-    return abs(math.remainder(seconds, 3600)) > 0.2
+    return abs(math.remainder(seconds, 3600)) > 100
 
 
 def _arguments(case: str, folder: Path, seconds: float) -> list[str]:

@@ -10,13 +10,14 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#define LEAP (3600 * 1000000000LL)
-#define GAP 250000000 /* passes between laps; if the framework's time includes it, a lap was not its own */
+#define HOUR 3600
+#define GAP 1000 /* seconds between laps; if the framework's time includes it, a lap was not its own */
 #define MOST_LAPS 2000 /* each one costs two files */
 
 void cgci_skip_ahead(int64_t duration);
 
-static long leap_at_read, leap_at_lap;
+static long leap_at_read, leap_at_lap, wall_leap;
+static long cpu_leaps; /* seconds */
 static int (*pinned_clock)(clockid_t, struct timespec *);
 
 static long setting(const char *name) { return getenv(name) ? atol(getenv(name)) : 0; }
@@ -24,6 +25,7 @@ static long setting(const char *name) { return getenv(name) ? atol(getenv(name))
 static void start(void) {
   leap_at_read = setting("CGCI_LEAP_AT_READ");
   leap_at_lap = setting("CGCI_LEAP_AT_LAP");
+  wall_leap = setting("CGCI_WALL_LEAP");
   pinned_clock = dlsym(RTLD_NEXT, "clock_gettime");
 }
 
@@ -43,9 +45,13 @@ static void press(void) {
   if (!leap_at_lap || !has_read_wall_time) return;
   has_read_wall_time = 0;
   long lap = __sync_add_and_fetch(&laps, running = !running);
-  if (running && lap >= leap_at_lap && lap <= MOST_LAPS) cgci_skip_ahead(LEAP);
+  if (running && lap >= leap_at_lap) {
+    __sync_add_and_fetch(&cpu_leaps, HOUR);
+    /* The case may have deadlines of its own, so wall time leaps only where it must, and no further. */
+    cgci_skip_ahead(wall_leap * 1000000);
+  }
   if (lap <= MOST_LAPS) running ? cgci_mark_start() : cgci_mark_stop();
-  if (!__sync_add_and_fetch(&threads_running, running ? 1 : -1) && leap_at_lap == 1) cgci_skip_ahead(GAP);
+  if (!__sync_add_and_fetch(&threads_running, running ? 1 : -1) && leap_at_lap == 1) cpu_leaps += GAP;
   if (running && lap == MOST_LAPS + 1) cgci_mark_too_many();
 }
 
@@ -53,10 +59,10 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
   static long reads;
   if (!pinned_clock) start();
   int status = pinned_clock(clock, now);
-  if (clock == CLOCK_THREAD_CPUTIME_ID || clock == CLOCK_PROCESS_CPUTIME_ID) press();
+  if (clock == CLOCK_THREAD_CPUTIME_ID || clock == CLOCK_PROCESS_CPUTIME_ID) now->tv_sec += cpu_leaps, press();
   has_read_wall_time = clock == CLOCK_MONOTONIC;
   if (leap_at_read && has_read_wall_time) { /* Criterion reads no other clock */
-    if (++reads >= leap_at_read) cgci_skip_ahead(LEAP);
+    if (++reads >= leap_at_read) cgci_skip_ahead(2000000000);
     if (reads <= 2 * MOST_LAPS) cgci_mark_read();
   }
   return status;
@@ -69,7 +75,7 @@ int getrusage(__rusage_who_t who, struct rusage *usage) {
   int status = real(who, usage);
   struct timespec now;
   pinned_clock(CLOCK_PROCESS_CPUTIME_ID, &now);
-  usage->ru_utime = (struct timeval){now.tv_sec, now.tv_nsec / 1000};
+  usage->ru_utime = (struct timeval){now.tv_sec + cpu_leaps, now.tv_nsec / 1000};
   usage->ru_stime = (struct timeval){0};
   press();
   return status;

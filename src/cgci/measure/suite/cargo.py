@@ -19,7 +19,8 @@ from cgci.process.supervised import in_shell, supervise
 # Cargo's words end at the shell's first operator, as in `cargo run < input | sort`.
 _COMMAND = re.compile(
     r"""\s*(?P<cargo>(?:\w+=\S*\s+)*cargo(?:\s+\+\S+)?)"""
-    r"""(?P<words>(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|(?!\s\d[<>])[^|&;<>()'"\\\n])+)(?P<rest>(?![('"\\]).*)""",
+    r"""(?P<words>(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$\([^()]*\)|(?!\s\d[<>])[^|&;<>()'"\\\n])+)"""
+    r"""(?P<rest>(?:(?:\s\d)?[<>]|[|&;\n]).*|)""",
     re.DOTALL,
 )
 _HASH = re.compile(r"-[0-9a-f]{16}$")
