@@ -53,7 +53,7 @@ def test_real_shards_make_one_whole_output_folder(project):
     for kind in ("logs", "profiles"):
         assert names(whole.out / kind / "shard-2") == names(folders[1] / kind) != set()
 
-    # A shard with nothing to run builds nothing, and does not call that a failure.
+    # A shard with nothing to run counts nothing, and does not call that a failure.
     assert not any((shards[3].out / "profiles").iterdir())
     assert "No benchmark was left" in shards[3].stdout and "No benchmark was left" in shards[3].comment
 
