@@ -1,4 +1,5 @@
-use criterion::{black_box, criterion_group, criterion_main, Criterion};
+use criterion::{criterion_group, criterion_main, Criterion};
+use std::hint::black_box;
 
 fn adler(criterion: &mut Criterion) {
     let bytes: Vec<u8> = (0..=255).cycle().take(100_000).collect();

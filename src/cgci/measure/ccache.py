@@ -30,7 +30,7 @@ for word; do
   esac
   previous=$word
 done
-[[ $compiles && ${{#sources[@]}} == 1 && $PWD/ == "$tree"/* ]] || exec "$compiler" "$@"
+[[ $compiles && ${{#sources[@]}} == 1 && $PWD/ == "$tree"/* && -w $locks ]] || exec "$compiler" "$@"
 # ccache does not see what inline assembly includes, and old compilers lack a flag.
 grep -qsF .include -- "$sources" && exec "$compiler" "$@"
 [[ -e $locks/${{0##*/}} ]] || "$compiler" -E -fmacro-prefix-map=/=/ -xc /dev/null &>/dev/null ||

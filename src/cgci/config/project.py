@@ -1,0 +1,131 @@
+"""The whole file, and the flags that override it."""
+
+import math
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+from pydantic import (
+    Field,
+    ValidationError,
+    field_validator,
+)
+
+from cgci.config.benchmark import Benchmark, is_under
+from cgci.config.limits import DEFAULT_LIMITS, Limit, Limits
+from cgci.config.values import (
+    Seconds,
+    Table,
+    Text,
+    TreePath,
+    VariableName,
+    inside_the_tree,
+)
+from cgci.errors import UsageError
+
+FILE_NAME = "cgci.toml"
+MAX_BYTES = 1 << 20
+MOST_BENCHMARKS = 10_000
+
+
+class Config(Table):
+    build: Text | None = None
+    build_timeout: Seconds = 3600
+    ccache: bool = True
+    harness: list[TreePath] = []
+    pass_env: list[VariableName] = []
+    limits: Limits = {}
+    benchmarks: list[Benchmark] = Field(default=[], alias="benchmark")
+
+    @field_validator("benchmarks")
+    @classmethod
+    def _check_names(cls, benchmarks: list[Benchmark]) -> list[Benchmark]:
+        if sum(math.prod(map(len, b.variants.values())) for b in benchmarks) > MOST_BENCHMARKS:
+            raise ValueError(f"with their variants there are over {MOST_BENCHMARKS:,}; keep fewer")
+        expanded = [variant for benchmark in benchmarks for variant in benchmark.expanded()]
+        for variant in expanded:
+            inside_the_tree(variant.cwd)
+        for name, count in Counter(variant.name for variant in expanded).items():
+            if count > 1:
+                raise ValueError(f"{count} benchmarks are named {name!r}; give each its own name")
+        return benchmarks
+
+    @classmethod
+    def parse(cls, data: bytes, origin: str) -> Self:
+        if len(data) > MAX_BYTES:
+            raise UsageError(f"{origin} is larger than 1 MiB.", "Check that it is the configuration file.")
+        try:
+            table = tomllib.loads(data.decode("utf-8-sig"))
+        except UnicodeDecodeError as error:
+            raise UsageError(f"{origin} is not UTF-8 (byte {error.start}).", "Save it as UTF-8.") from None
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise UsageError(f"{origin} is not valid TOML: {error}.", "Correct it there.") from None
+        return cls._checked(table, origin)
+
+    @classmethod
+    def _checked(cls, table: dict[str, Any], origin: str) -> Self:
+        try:
+            return cls.model_validate(table)
+        except ValidationError as error:
+            faults = [f"{origin}: {_describe(fault['loc'], fault['msg'])}" for fault in error.errors()[:10]]
+            raise UsageError("\n".join(faults), "docs/configuration.md lists every key.") from None
+
+    def overridden(
+        self, build: str | None, runs: Sequence[str], threshold: float | None, pass_env: Sequence[str]
+    ) -> Self:
+        table = self.model_dump(by_alias=True, exclude_unset=True)
+        table["pass-env"] = [*self.pass_env, *pass_env]
+        if build:
+            table["build"] = build
+        if commands := dict.fromkeys(line.strip() for run in runs for line in run.split("\n")):
+            table["benchmark"] = [{"name": c, "run": c} for c in commands if c and not c.startswith("#")]
+        if threshold is not None:
+            table.setdefault("limits", {}).setdefault("Ir", {})["percent"] = threshold
+        return self._checked(table, "the options")
+
+    def having(self, benchmarks: Iterable[Benchmark]) -> Self:
+        return self.model_copy(update={"benchmarks": list(benchmarks)})
+
+    def expanded(self) -> Self:
+        return self.having(variant for benchmark in self.benchmarks for variant in benchmark.expanded())
+
+    def only(self, name: str | None) -> Self:
+        """Those called so, with their variants, and those that may turn out to have it as a case."""
+        if name is None:
+            return self
+        if not (named := [b for b in self.benchmarks if is_under(b.name, name) or is_under(name, b.name)]):
+            known = ", ".join(repr(benchmark.name) for benchmark in self.benchmarks)
+            raise UsageError(f"There is no benchmark named {name!r}.", f"Use one of {known}.")
+        return self.having(named)
+
+    def declaring(self, name: str) -> Benchmark:
+        """The benchmark of that name, or the one that it is a case of."""
+        return max((b for b in self.benchmarks if is_under(name, b.name)), key=lambda b: len(b.name))
+
+    def limits_for(self, benchmark: Benchmark) -> dict[str, Limit]:
+        """The benchmark's limits over the file's over the defaults, key by key."""
+        limits = dict(DEFAULT_LIMITS)
+        for event, limit in [*self.limits.items(), *benchmark.limits.items()]:
+            limits[event] = limits.get(event, limit).model_copy(update=limit.model_dump(exclude_unset=True))
+        return limits
+
+    def file_stem(self, benchmark: Benchmark) -> str:
+        """Artefact paths allow few characters, and two names may differ only in the others."""
+        safe = re.sub(r"[^A-Za-z0-9_]+", "-", benchmark.name)[:40].strip("-")
+        return f"{[other.name for other in self.benchmarks].index(benchmark.name) + 1}-{safe}"
+
+    def counterpart(self, other: Benchmark) -> Benchmark | None:
+        """This file's version of a benchmark from another revision, even if it was renamed."""
+        named = (mine for mine in self.benchmarks if mine.name == other.name)
+        renamed = (mine for mine in self.benchmarks if mine.work() == other.work())
+        return next(named, None) or next(renamed, None)
+
+
+def _describe(location: tuple[int | str, ...], message: str) -> str:
+    message = message.removeprefix("Value error, ")
+    if location == ("benchmark",) and "valid list" in message:
+        message = "write [[benchmark]], with double brackets"
+    place = "".join(f" {step + 1}" if isinstance(step, int) else f", {step}" for step in location)
+    return f"{place.removeprefix(', ')}: {message}" if place else message
