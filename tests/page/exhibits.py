@@ -37,11 +37,9 @@ def counted(stacks, marks_recursion=True):
             function(name + "'2" * (marks_recursion and name in names[:at])) for at, name in enumerate(names)
         ]
         accumulate(profile.self_costs, frames[-1], [cost])
-        accumulate(profile.site_costs, Site(frames[-1], "bench.c", 1, 0), [cost])
+        profile.add_site(Site(frames[-1], "bench.c", 1, 0), [cost])
         for caller, callee in pairwise(frames):
-            call = Call(Site(caller, "bench.c", 2, 0), callee)
-            accumulate(profile.call_costs, call, [cost])
-            profile.call_counts[call] = profile.call_counts.get(call, 0) + 1
+            profile.add_call(Call(Site(caller, "bench.c", 2, 0), callee), 1, [cost])
     return profile
 
 

@@ -6,7 +6,7 @@ from cgci.analysis.attribution.case import Subject
 from cgci.analysis.table import RunTable
 from cgci.errors import ProfileError, UsageError
 from cgci.model.events import CYCLES
-from cgci.model.profile import UNLABELLED, Column, Function, Profile, Site, accumulate
+from cgci.model.profile import UNLABELLED, Column, Function, Profile, accumulate
 
 
 def choose_event(columns: list[Column], wanted: str | None) -> str:
@@ -40,11 +40,11 @@ def choose_event(columns: list[Column], wanted: str | None) -> str:
 def explain(table: RunTable, reference: int) -> causes.Explanation:
     """The last run against an earlier one. Costs are in the smaller of the two runs' units."""
     base, head = table.columns[reference].profile, table.columns[-1].profile
-    if not base or not head:
+    if not base or not head or base == head:
         return causes.Explanation([], [])
     # A report with a cut-off may list only some of a function's spellings and inlined parts.
     doubt = max(_understated_by(profile, table.event) for profile in (base, head))
-    if not (base.call_costs and head.call_costs):
+    if not (base.has_calls and head.has_calls):
         base, head = _as_tabled(table, base, reference, -1), _as_tabled(table, head, -1, reference)
     base, head = units.aligned([base, head], units.finest_decimals([base, head]))
     found = causes.explain(Subject(base), Subject(head), table.event)
@@ -70,10 +70,11 @@ def _as_tabled(table: RunTable, profile: Profile, at: int, other: int) -> Profil
     for function, costs in profile.self_costs.items():
         if function in renamed:
             accumulate(tabled.self_costs, renamed[function], costs)
-    for site, costs in profile.site_costs.items():
-        if function_now := renamed.get(site.function):
-            line = site.line if site.file.endswith(function_now.file.removeprefix("./")) else 0
-            accumulate(tabled.site_costs, Site(function_now, function_now.file, line, 0), costs)
+    for (function, file), (own, _) in profile.code.items():
+        if own and (function_now := renamed.get(function)):
+            is_home = file.endswith(function_now.file.removeprefix("./"))
+            lines = own.copy() if is_home else {0: sum(own.values())}
+            tabled.add_code((function_now, function_now.file), (lines, {}))
     tabled.unlisted = [
         total - listed
         for total, listed in zip(profile.totals().values(), tabled.totals().values(), strict=True)

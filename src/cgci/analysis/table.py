@@ -52,7 +52,7 @@ class RunTable:
             entry = merged.setdefault(label, Entry(label, row.function.file, [[] for _ in columns], []))
             for known, more in zip(entry.spellings, row.spellings, strict=True):
                 known += more
-        totals = [amount(c.profile, event, c.profile.totals()[event]) if c.profile else None for c in columns]
+        totals = [amount(c.profile, event, c.profile.total(event)) if c.profile else None for c in columns]
         table = cls(columns, event, totals, list(merged.values()))
         return table.valued(table._self_costs)
 

@@ -2,9 +2,8 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from cgci.formats import limits
 from cgci.formats.callgrind_events import Formulas, event_names
@@ -18,32 +17,23 @@ from cgci.formats.callgrind_lines import (
     HEADER,
     INLINED,
     JUMP,
-    LANE,
-    LANE_MASK,
     NAME,
     NOTHING,
     OBJECT,
     RESUMED,
     Decoder,
     number,
-    pack,
-    unpack,
+    packed_costs,
 )
 from cgci.formats.malformed import Malformed
-from cgci.model.profile import Call, Function, Key, Profile, Site, accumulate
+from cgci.model.lanes import LANE
+from cgci.model.profile import Code, Function, Profile
 
 _REMEDY = "Check that this is a whole Callgrind or Cachegrind file, or profile the program again."
 _BATCH = 1000  # places
 _JUMPED = -1  # in place of a count of calls
 
-# Plain tuples and packed integers, which are quicker to make than the model's types.
-_Place = tuple[str, str, str, str]  # a function's object, file and name, and the file of its code
-_Costs = dict[int, int]  # by position
-_Calls = dict[tuple[int, tuple[str, str, str]], int]  # by position and callee; the first lane is the count
-
-# A named tuple's own constructor runs Python code, and takes twice as long.
-_site: Callable[[tuple[Function, str, int, int]], Site] = partial(tuple.__new__, Site)
-_call: Callable[[tuple[Site, Function]], Call] = partial(tuple.__new__, Call)
+_Spelling = tuple[str, str, str]  # a function's object, file and name
 
 
 def parse(lines: Iterable[bytes], origin: str, *, detailed: bool = False, addresses: bool = True) -> Profile:
@@ -71,6 +61,15 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+class _Functions(dict[_Spelling, Function]):
+    """One object for a function, however many sites and calls name it."""
+
+    def __missing__(self, spelling: _Spelling) -> Function:
+        function = tuple.__new__(Function, spelling)  # twice as quick as its own constructor
+        self[function] = function
+        return function
+
+
 class _Part:
     """The costs under one `events:` line. They gather in `places`, and move to the profile in batches."""
 
@@ -78,39 +77,34 @@ class _Part:
         self.profile = Profile(events)
         self.width = len(events)
         self.detailed = detailed
-        self.places: dict[_Place, tuple[_Costs, _Calls]] = defaultdict(lambda: ({}, {}))
-        self.functions: dict[tuple[str, ...], Function] = {}
+        # By a function's object, file and name, and the file of its code.
+        self.places: dict[tuple[str, str, str, str], Code] = defaultdict(lambda: ({}, {}))
+        self.functions = _Functions()
+        self.self_costs: dict[Function, int] = {}
+        self.reopen()
+
+    def reopen(self) -> None:
+        """Parts with the same events share their tables."""
         self.total = 0
         self.has_calls = self.is_closed = False
 
     def flush(self) -> None:
-        profile = self.profile
-        for place, (costs, calls) in self.places.items():
-            function, file = self.function(place[:3]), place[3]
-            if costs:
-                own = sum(costs.values())
-                self.total += own
-                self.add(profile.self_costs, function, own)
-            if self.detailed:
-                for at, packed in costs.items():
-                    self.add(profile.site_costs, _site((function, file, at & LANE_MASK, at >> LANE)), packed)
-                for (at, callee), packed in calls.items():
-                    call = _call((_site((function, file, at & LANE_MASK, at >> LANE)), self.function(callee)))
-                    profile.call_counts[call] = profile.call_counts.get(call, 0) + (packed & LANE_MASK)
-                    self.add(profile.call_costs, call, packed >> LANE)
+        for place, code in self.places.items():
+            costs, calls = code
+            if costs or calls:
+                function = self.functions[place[:3]]
+                if costs:
+                    own = sum(costs.values())
+                    self.total += own
+                    self.self_costs[function] = self.self_costs.get(function, 0) + own
+                if self.detailed:
+                    self.profile.add_code((function, place[3]), code)
         self.places.clear()
 
-    def function(self, parts: tuple[str, ...]) -> Function:
-        """One object, however many sites and calls name it."""
-        if (function := self.functions.get(parts)) is None:
-            function = Function(*parts)
-            self.functions[function] = function
-        return function
-
-    def add(self, table: dict[Key, list[int]], key: Key, packed: int) -> None:
-        costs = list(unpack(packed, self.width))
-        if table.setdefault(key, costs) is not costs:
-            accumulate(table, key, costs)
+    def finish(self) -> Profile:
+        self.flush()
+        self.profile.self_costs = {f: self.profile.unpacked(own) for f, own in self.self_costs.items()}
+        return self.profile
 
 
 class _Parser:
@@ -130,27 +124,27 @@ class _Parser:
         while events:
             part = _Part(events, self.detailed)
             self.decoder.expect(self.decoder.positions, len(events))
-            events = self.read_part(part, lines)
-            if not part.is_closed and (key := self.closing_key(part)):
-                raise Malformed(f"the closing `{key.decode()}:` line is missing, so the file is cut short")
-            part.flush()
+            while events == part.profile.events:
+                part.reopen()
+                events = self.read_part(part, lines)
+                if not part.is_closed and (key := self.closing_key(part)):
+                    raise Malformed(
+                        f"the closing `{key.decode()}:` line is missing, so the file is cut short"
+                    )
+                part.flush()
             if whole:
-                whole.absorb(part.profile)
+                whole.absorb(part.finish())
                 limits.check_events(len(whole.events))
             else:
-                whole = part.profile
+                whole = part.finish()
         assert whole
         self.formulas.apply(whole)
         return whole
 
     def read_part(self, part: _Part, lines: Iterator[tuple[int, bytes]]) -> list[str] | None:
         """Returns the next part's events. This runs for every line, so its state is in local variables."""
-        known, decode, places, detailed = (
-            self.decoder.known.get,
-            self.decoder.decode,
-            part.places,
-            self.detailed,
-        )
+        known, decode = self.decoder.known.get, self.decoder.decode
+        places, functions, detailed = part.places, part.functions, self.detailed
         in_object = function_file = file = name = callee = ""
         callee_object = callee_file = None
         count = None  # of the calls that the next cost line belongs to
@@ -162,7 +156,7 @@ class _Parser:
             for at_line, line in lines:
                 kind, value, move, cost = known(line) or decode(line)
                 if kind == COST:
-                    position = (position & value) + move
+                    position = (position & value) + move if value else move
                     if count is None:
                         costs[position] = costs.get(position, 0) + cost
                         continue
@@ -173,7 +167,7 @@ class _Parser:
                                 file if callee_file is None else callee_file,
                                 callee,
                             )
-                            call = position, called
+                            call = position, functions[called]
                             calls[call] = calls.get(call, 0) + (cost << LANE) + count
                         callee_object = callee_file = None  # they last for one call
                     count = None
@@ -225,7 +219,7 @@ class _Parser:
             raise Malformed("this version of the format is newer than cgci knows")
         elif part.width and key in (b"totals", self.closing_key(part)):
             part.flush()
-            if pack(value.split()[: part.width], part.width) != part.total:
+            if packed_costs(value.split()[: part.width], part.width) != part.total:
                 raise Malformed(f"the costs do not add up to the `{key.decode()}:` line")
             part.is_closed = True
         if key in (b"cmd", b"creator", b"version", b"positions"):

@@ -76,5 +76,4 @@ def _add_calls(profile: Profile) -> None:
         for edge in dict.fromkeys(pairwise(stack)):
             accumulate(edges, edge, costs)
     for (caller, callee), costs in edges.items():
-        profile.call_costs[Call(Site(caller, caller.file, 0, 0), callee)] = costs
-    profile.call_counts = dict.fromkeys(profile.call_costs, 0)  # samples do not count calls
+        profile.add_call(Call(Site(caller, caller.file, 0, 0), callee), 0, costs)  # samples count no calls

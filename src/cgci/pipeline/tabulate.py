@@ -9,10 +9,11 @@ from pathlib import Path
 from cgci.analysis import comparable, names
 from cgci.analysis.attribution.causes import Explanation
 from cgci.analysis.attribution.traces import source_root
+from cgci.analysis.inclusive import CallGraph
 from cgci.analysis.table import Choices, RunTable, largest
 from cgci.errors import UsageError
 from cgci.model.profile import Column, Profile
-from cgci.report import chart, columns, exports, spreadsheet, terminal
+from cgci.report import columns, exports, spreadsheet, terminal
 from cgci.report.columns import Sheet
 
 _HOT_SPOTS = 30
@@ -87,6 +88,8 @@ def export(runs: list[Column], layout: Layout) -> None:
         text = exports.as_csv(table, table.chosen(Choices(sort_by="symbol", everything=True)))
         _replace(layout.csv_export, spreadsheet.BYTE_ORDER_MARK + text)
     if layout.export_graph:
+        from cgci.report import chart
+
         entries = largest(table.chosen(Choices(pattern=layout.pattern)), _CHARTED)
         rows = [
             (f"Total {table.event}", table.totals),
@@ -99,10 +102,8 @@ def export(runs: list[Column], layout: Layout) -> None:
 
 
 def _inclusive(table: RunTable) -> RunTable:
-    from cgci.report.page.calls import CallGraph
-
     for column in table.columns:
-        if column.profile and not column.profile.call_costs and not column.profile.stacks:
+        if column.profile and not column.profile.has_calls and not column.profile.stacks:
             raise UsageError(
                 f"{column.name} has no call graph.", "For `--inclusive`, give raw callgrind files or stacks."
             )

@@ -9,7 +9,7 @@ from cgci.analysis import names
 from cgci.analysis.attribution.causes import Explanation
 from cgci.analysis.table import Amount, Entry, RunTable, difference, largest
 from cgci.model.events import describe
-from cgci.report import causes, markdown
+from cgci.report import causes
 from cgci.report.document import Block, Heading, Line, Paragraph, Span, Table, clip, code, prose, strong
 
 SHOWN = ("ircountdiff", "percentagediff", "ircount")
@@ -75,6 +75,8 @@ def explanation(sheet: Sheet) -> list[Block]:
 
 def as_comment(sheets: list[Sheet], show: Sequence[str]) -> str:
     """The largest changes, and the latest runs, that fit."""
+    from cgci.report import markdown  # and with it the configuration's models, which are slow to import
+
     rows, columns = 2000, max(len(sheet.table.columns) for sheet in sheets)
     while True:
         text = markdown.draw([block for sheet in sheets for block in blocks(sheet, show, rows, columns)])

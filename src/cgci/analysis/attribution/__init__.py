@@ -1,6 +1,6 @@
 """From two profiles to the functions and lines that caused their difference.
 
-traces    put each cost in the project's source functions, through inlining
+traces    hold costs by source function; `retelling` puts them there, through inlining
 pairing   give a function the same identity on both sides
 edits     find the functions that the change touched, helped by `outline`
 suspects  choose the functions that can be blamed

@@ -1,17 +1,20 @@
 """The evidence on one change, and what it says of any one routine."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from cgci.analysis import names
-from cgci.analysis.attribution import ledger, pairing, reasons, suspects, traces
+from cgci.analysis.attribution import ledger, pairing, reasons, suspects
 from cgci.analysis.attribution.edits import Edits
 from cgci.analysis.attribution.ledger import OWN_CODE, Ledger
+from cgci.analysis.attribution.retelling import retell
 from cgci.analysis.attribution.traces import Routine, Scope, Trace
 from cgci.model.events import COUNTED, CYCLES
-from cgci.model.profile import Profile, accumulate
+from cgci.model.lanes import lane
+from cgci.model.profile import Profile
 from cgci.model.result import Cause, Part
 from cgci.model.source import Change, Frames
 
@@ -33,7 +36,7 @@ class Subject:
 class Account:
     """What one side charges to one routine."""
 
-    costs: dict[tuple[int, str], list[int]]  # by head's line, and part
+    costs: dict[tuple[int, str], int]  # packed, by head's line, and part
     calls: Counter[str]
     uncountable: set[str]
 
@@ -45,20 +48,22 @@ class Case:
         """`everything` treats libraries as the project's code."""
         self.subjects, self.event = (base, head), event
         # Only misses and cycles need other events to explain them, and each event carried costs time.
-        at = head.profile.events.index(event)
+        self.column = head.profile.events.index(event)
         needs_others = event == CYCLES or (event in COUNTED and event != "Ir")
-        columns, self.column = (slice(None), at) if needs_others else (slice(at, at + 1), 0)
-        before, after = (subject.profile.totals()[event] for subject in self.subjects)
+        events = {name: at for at, name in enumerate(head.profile.events) if needs_others or name == event}
+        before, after = (subject.profile.total(event) for subject in self.subjects)
         self.total_delta, self.dust = after - before, max(1, _DUST * max(before, after))
         self.edits = Edits(change) if change else None
         codebases = (change.base, change.head) if change else (None, None)
         told = (
-            traces.retell(side.profile, side.frames, Scope.of(side.profile, codebase, everything), columns)
+            retell(side.profile, side.frames, Scope.of(side.profile, codebase, everything), events)
             for side, codebase in zip(self.subjects, codebases, strict=True)
         )
         self.base, self.head = pairing.pair(next(told), next(told), self.edits)
         self.suspects = suspects.choose(self.base, self.head, self.column, self.edits)
-        self._ledgers = [ledger.charge(trace, self.suspects.routines) for trace in (self.base, self.head)]
+        self._ledgers = [
+            ledger.charge(trace, self.suspects.routines, events.values()) for trace in (self.base, self.head)
+        ]
         self.deltas = self._ledgers[1].totals(self.column)
         self.deltas.subtract(self._ledgers[0].totals(self.column))
 
@@ -66,9 +71,9 @@ class Case:
         edit, delta = self.suspects.edited.get(routine), self.deltas[routine]
         base, head = (self._account(routine, book) for book in self._ledgers)
         changes: Counter[tuple[int, str]] = Counter(
-            {key: costs[self.column] for key, costs in head.costs.items()}
+            {key: lane(costs, self.column) for key, costs in head.costs.items()}
         )
-        changes.subtract({key: costs[self.column] for key, costs in base.costs.items()})
+        changes.subtract({key: lane(costs, self.column) for key, costs in base.costs.items()})
         cause = Cause(
             function=self.head.spellings.get(routine) or self.base.spellings[routine],
             file=routine.file or None,
@@ -84,15 +89,14 @@ class Case:
         return cause
 
     def _account(self, routine: Routine, book: Ledger) -> Account:
-        account = Account({}, Counter(), set())
-        for entry, costs in book.costs.items():
-            if entry.suspect == routine:
-                line = entry.line and (
-                    self._head_line(routine, entry.line) if book is self._ledgers[0] else entry.line
-                )
-                accumulate(account.costs, (line, entry.part), costs)
-                account.calls[entry.part] += book.calls[entry]
-                account.uncountable.update([entry.part] if entry in book.inlined else [])
+        account = Account(defaultdict(int), Counter(), set())
+        for entry, costs in book.entries(routine).items():
+            _, line, part = entry
+            if line and book is self._ledgers[0]:
+                line = self._head_line(routine, line)
+            account.costs[line, part] += costs
+            account.calls[part] += book.calls.get(entry, 0)
+            account.uncountable.update([part] if entry in book.inlined else [])
         return account
 
     def _head_line(self, routine: Routine, base_line: int) -> int:
@@ -101,11 +105,16 @@ class Case:
         before, after = (min(trace.lines.get(routine) or [0]) for trace in (self.base, self.head))
         return base_line + after - before if after else base_line
 
+    @cached_property
+    def _new_allocations(self) -> int:
+        before, after = (reasons.allocations(subject.profile) for subject in self.subjects)
+        return after - before
+
     def _reason(self, routine: Routine, cause: Cause, *accounts: Account) -> reasons.Reason:
         base, head = self.subjects
-        charged = [Profile(self.head.events).summed(account.costs.values()) for account in accounts]
-        new_allocations = reasons.allocations(head.profile) - reasons.allocations(base.profile)
-        reason = reasons.why(cause, self.event, charged[0], charged[1], new_allocations)
+        sums = (sum(account.costs.values()) for account in accounts)
+        charged = [{event: lane(costs, at) for event, at in self.head.events.items()} for costs in sums]
+        reason = reasons.why(cause, self.event, charged[0], charged[1], self._new_allocations)
         if self.event != "Ir" or cause.delta < 0 or not base.simulated or not head.simulated:
             return reason
         return reasons.with_mispredictions(
@@ -118,9 +127,7 @@ class Case:
 
 def _hosting(routine: Routine, trace: Trace, profile: Profile) -> dict[str, int]:
     """The self cost of the symbols that hold the routine's code."""
-    hosts = {
-        names.fold(p.symbol.name) for p in trace.costs if any(step.routine == routine for step in p.steps)
-    }
+    hosts = {names.fold(p.symbol.name) for p in trace.ran if any(step.routine == routine for step in p.steps)}
     return profile.summed(
         costs for symbol, costs in profile.self_costs.items() if names.fold(symbol.name) in hosts
     )

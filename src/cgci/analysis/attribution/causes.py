@@ -32,7 +32,7 @@ def explain(
     base: Subject, head: Subject, event: str, change: Change | None = None, builds: Sequence[Build] = ()
 ) -> Explanation:
     """Both profiles must have the same events, in the same order. `builds` are base's and head's."""
-    has_calls = bool(base.profile.call_costs and head.profile.call_costs)
+    has_calls = base.profile.has_calls and head.profile.has_calls
     case = Case(base, head, event, change, everything=not has_calls)
     if causes := _causes(case):
         losses = _tell_lost_vectors(case, causes, builds)
@@ -96,10 +96,11 @@ def _inlining_flip(case: Case, ranked: list[Routine]) -> tuple[list[Cause], list
         (case.base, case.head, "is now inlined"),
         (case.head, case.base, "is no longer inlined"),
     ):
-        direct = {(caller, callee) for caller, callee, _ in lacks.calls()}
         for flipped in sorted(callees[ranked[0]] - lacks.lines.keys()):
             hosts = [routine for routine in ranked if flipped in callees[routine]]
-            if len(hosts) > 1 and all(any((host, c) in direct for c in callees[flipped]) for host in hosts):
+            if len(hosts) > 1 and all(
+                any((host, c) in lacks.calls for c in callees[flipped]) for host in hosts
+            ):
                 delta = sum(case.deltas[host] for host in hosts)
                 return [
                     Cause(

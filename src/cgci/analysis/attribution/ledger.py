@@ -1,104 +1,144 @@
 """Charge every cost to the nearest suspect on the call stack."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cache
 
 from cgci.analysis import graphs, names
-from cgci.analysis.attribution.traces import Place, Routine, Trace
-from cgci.model.profile import Function, accumulate
+from cgci.analysis.attribution.traces import Piece, Routine, Trace
+from cgci.model.lanes import LANE, LANE_MASK, lane
+from cgci.model.profile import Function, add_up
 
 OWN_CODE = ""
 
 
-class Entry(NamedTuple):
-    suspect: Routine
-    line: int
-    part: str  # what the suspect calls there, inlined or not; or OWN_CODE
+# A suspect, its line, and the part: what it calls there, inlined or not, or OWN_CODE.
+Entry = tuple[Routine, int, str]
+_Payers = list[tuple[Entry | None, Function, int]]  # each call's entry if it has one, symbol and packed costs
 
 
 @dataclass
 class Ledger:
-    costs: dict[Entry, list[int]] = field(default_factory=dict)
-    calls: Counter[Entry] = field(default_factory=Counter)
+    """Costs are packed, and are whole only in the columns that were charged."""
+
+    costs: dict[Entry, int] = field(default_factory=lambda: defaultdict(int))
+    # More of the suspects' own code, by line. Few are ever looked at so closely as to need entries.
+    lines: list[tuple[Routine, dict[int, int]]] = field(default_factory=list)
+    calls: dict[Entry, int] = field(default_factory=lambda: defaultdict(int))
     inlined: set[Entry] = field(default_factory=set)  # their calls cannot be counted
 
     def totals(self, column: int) -> Counter[Routine]:
-        totals: Counter[Routine] = Counter()
-        for entry, costs in self.costs.items():
-            totals[entry.suspect] += costs[column]
-        return totals
+        totals: dict[Routine, int] = defaultdict(int)
+        for (suspect, _, _), costs in self.costs.items():
+            totals[suspect] += costs
+        for suspect, lines in self.lines:
+            totals[suspect] += sum(lines.values())
+        return Counter({suspect: lane(costs, column) for suspect, costs in totals.items()})
+
+    def entries(self, routine: Routine) -> dict[Entry, int]:
+        found = {entry: costs for entry, costs in self.costs.items() if entry[0] == routine}
+        for suspect, lines in self.lines:
+            if suspect == routine:
+                add_up(found, {(routine, line, OWN_CODE): costs for line, costs in lines.items()})
+        return found
 
 
-def charge(trace: Trace, suspects: Collection[Routine]) -> Ledger:
+def charge(trace: Trace, suspects: Collection[Routine], columns: Iterable[int]) -> Ledger:
     """Cost with no suspect above it, such as start-up, is left out.
 
     A function shares out what it owes among its callers by their calls' inclusive cost. That is exact unless
     a suspect lies below it too, as with a callback. A cycle owes as one, so nothing is counted twice."""
     ledger = Ledger()
-    owed: dict[Function, list[int]] = {}
-    for place, costs in trace.costs.items():
-        if entry := _entry(place, suspects):
-            accumulate(ledger.costs, entry, costs)
-            ledger.inlined.update([entry] if entry.part else [])
-        else:
-            accumulate(owed, place.symbol, costs)
-
-    callers: dict[Function, list[tuple[Entry | Function, list[int]]]] = defaultdict(list)
-    passes_up: dict[Function, list[Function]] = {symbol: [] for symbol in owed}
-    for (place, callee), inclusive in trace.call_costs.items():
-        entry = _entry(place, suspects)
+    if not suspects:
+        return ledger
+    owed: dict[Function, int] = defaultdict(int)
+    passes_up: dict[Function, list[Function]] = defaultdict(list)
+    calling: list[tuple[Piece, Entry | None]] = []
+    for piece in trace.pieces:
+        entry = _entry(piece, suspects) if piece.steps else None
+        if piece.calls:
+            calling.append((piece, entry))
         if not entry:
-            passes_up.setdefault(place.symbol, []).append(callee)
-        elif not entry.part and trace.routines.get(callee) != entry.suspect:
-            entry = entry._replace(
-                part=trace.routines[callee].name if callee in trace.routines else _library_name(callee)
-            )
-            ledger.calls[entry] += trace.call_counts[place, callee]
-        callers[callee].append((entry or place.symbol, inclusive))
+            passes_up[piece.symbol] += [callee for _, callee in piece.calls]
+            if piece.own:
+                owed[piece.symbol] += sum(piece.own.values())
+        elif piece.own and piece.by_line:
+            ledger.lines.append((entry[0], piece.own))
+        elif piece.own:
+            ledger.costs[entry] += sum(piece.own.values())
+            if entry[2]:
+                ledger.inlined.add(entry)
 
-    for cycle in graphs.cycles_callees_first(passes_up):
-        _settle(cycle, owed, callers, ledger)
+    callers = _callers(trace, calling, passes_up.keys(), ledger)
+    cycles = [
+        (cycle, _payers(cycle, callers))
+        for cycle in graphs.cycles_callees_first(passes_up)
+        if cycle[0] in callers or len(cycle) > 1
+    ]
+    for column in columns:
+        _settle(cycles, {symbol: lane(costs, column) for symbol, costs in owed.items()}, column, ledger)
     return ledger
 
 
-def _settle(
-    cycle: list[Function],
-    owed: dict[Function, list[int]],
-    callers: dict[Function, list[tuple[Entry | Function, list[int]]]],
-    ledger: Ledger,
-) -> None:
-    debts = [
-        sum(column) for column in zip(*(owed.pop(symbol) for symbol in cycle if symbol in owed), strict=True)
-    ]
+def _callers(
+    trace: Trace, calling: list[tuple[Piece, Entry | None]], debtors: Collection[Function], ledger: Ledger
+) -> dict[Function, _Payers]:
+    """The calls to each debtor. Those that suspects make are counted in the ledger."""
+    callers: dict[Function, _Payers] = defaultdict(list)
+    for piece, entry in calling:
+        for (line, callee), packed in piece.calls.items():
+            if callee not in debtors:
+                continue
+            payer = entry
+            if entry and not entry[2]:
+                suspect, line, called = (
+                    entry[0],
+                    line if piece.by_line else entry[1],
+                    trace.routines.get(callee),
+                )
+                if called == suspect:
+                    payer = suspect, line, OWN_CODE
+                else:
+                    payer = suspect, line, called.name if called else _library_name(callee)
+                    ledger.calls[payer] += packed & LANE_MASK
+            callers[callee].append((payer, piece.symbol, packed))
+    return callers
+
+
+def _payers(cycle: list[Function], callers: dict[Function, _Payers]) -> _Payers:
     members = set(cycle)
-    payers = [
-        (payer, weights) for symbol in cycle for payer, weights in callers[symbol] if payer not in members
-    ]
-    remaining = [sum(column) for column in zip(*(weights for _, weights in payers), strict=True)]
-    for payer, weights in payers if debts else ():
-        share = [
-            debt * weight // left if left else 0
-            for debt, weight, left in zip(debts, weights, remaining, strict=True)
-        ]
-        debts = [debt - paid for debt, paid in zip(debts, share, strict=True)]
-        remaining = [left - weight for left, weight in zip(remaining, weights, strict=True)]
-        if isinstance(payer, Entry):
-            accumulate(ledger.costs, payer, share)
-        else:
-            accumulate(owed, payer, share)
+    return [call for symbol in cycle for call in callers.get(symbol, ()) if call[0] or call[1] not in members]
 
 
-def _entry(place: Place, suspects: Collection[Routine]) -> Entry | None:
-    below = names.as_called(names.shorten(names.fold(place.library))) if place.library else OWN_CODE
-    for routine, line in reversed(place.steps):
+def _settle(
+    cycles: list[tuple[list[Function], _Payers]], owed: dict[Function, int], column: int, ledger: Ledger
+) -> None:
+    for cycle, payers in cycles:
+        if not (debts := [owed.pop(symbol) for symbol in cycle if symbol in owed]):
+            continue
+        weights = [lane(packed >> LANE, column) for _, _, packed in payers]
+        debt, left = sum(debts), sum(weights)
+        for (entry, symbol, _), weight in zip(payers, weights, strict=True):
+            share = debt * weight // left if left else 0
+            debt -= share
+            left -= weight
+            if entry:
+                ledger.costs[entry] += share << LANE * column
+            else:
+                owed[symbol] = owed.get(symbol, 0) + share
+
+
+def _entry(piece: Piece, suspects: Collection[Routine]) -> Entry | None:
+    below = names.as_called(names.shorten(names.fold(piece.library))) if piece.library else OWN_CODE
+    for routine, line in reversed(piece.steps):
         if routine in suspects:
-            return Entry(routine, line, below)
+            return routine, line, below
         below = routine.name
     return None
 
 
+@cache
 def _library_name(function: Function) -> str:
     name = names.shorten(names.fold(function.name))
     return names.object_name(function.object) or name if name == names.UNNAMED else names.as_called(name)

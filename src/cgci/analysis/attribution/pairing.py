@@ -14,29 +14,18 @@ def pair(base: Trace, head: Trace, edits: Edits | None) -> tuple[Trace, Trace]:
     """Both traces, under head's names."""
     if edits:
         paths = edits.head_paths
-        base = base.rewritten(
-            lambda step: step.routine._replace(file=paths.get(step.routine.file, step.routine.file))
+        base = base.renamed(
+            {r: r._replace(file=paths[r.file]) for r in base.spellings if paths.get(r.file, r.file) != r.file}
         )
-        base = base.rewritten(
-            lambda step: (
-                _named(step, edits.diff(step.routine.file).base) if _is_lambda(step) else step.routine
-            )
-        )
-        head = head.rewritten(
-            lambda step: (
-                _named(step, edits.diff(step.routine.file).head) if _is_lambda(step) else step.routine
-            )
-        )
+        base = base.rewritten(_lambdas(base), lambda step: _named(step, edits.diff(step.routine.file).base))
+        head = head.rewritten(_lambdas(head), lambda step: _named(step, edits.diff(step.routine.file).head))
     qualified = _qualified_names({*base.lines, *head.lines})
-    base, head = (
-        trace.rewritten(lambda step: qualified.get(step.routine, step.routine)) for trace in (base, head)
-    )
-    renames = _renames(base, head, edits)
-    return base.rewritten(lambda step: renames.get(step.routine, step.routine)), head
+    base, head = base.renamed(qualified), head.renamed(qualified)
+    return base.renamed(_renames(base, head, edits)), head
 
 
-def _is_lambda(step: Step) -> bool:
-    return step.routine.name in ("operator()", "_FUN", "__invoke")
+def _lambdas(trace: Trace) -> set[Routine]:
+    return {routine for routine in trace.spellings if routine.name in ("operator()", "_FUN", "__invoke")}
 
 
 def _named(step: Step, outline: Outline) -> Routine:
@@ -61,6 +50,8 @@ def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Rou
     base_lines, head_lines = base.lines, head.lines
     gone, new = base_lines.keys() - head_lines.keys(), head_lines.keys() - base_lines.keys()
     renames: dict[Routine, Routine] = {}
+    if not gone or not new:
+        return renames
 
     def match(of_base: Clue, of_head: Clue) -> None:
         """Pair those that share a clue with each other and with nobody else."""
@@ -75,14 +66,15 @@ def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Rou
                 new.discard(news[0])
 
     def cost_and_calls(trace: Trace) -> Clue:
-        costs, entries = trace.own_costs(0), trace.entries
+        costs, entries = trace.own_costs(min(trace.events.values())), trace.entries
         return lambda routine: costs[routine] and (costs[routine], entries.get(routine))
 
-    def callers(trace: Trace) -> Clue:
-        found: dict[Routine, set[Hashable]] = defaultdict(set)
-        for caller, callee, count in trace.calls():
-            found[callee].add((caller and renames.get(caller, caller), count))
-        return lambda routine: frozenset(found[routine])
+    def callers(trace: Trace, routines: set[Routine]) -> Clue:
+        found = {
+            callee: frozenset((caller and renames.get(caller, caller), count) for caller, count in calls)
+            for callee, calls in trace.callers(routines).items()
+        }
+        return found.get
 
     def position(lines: dict[Routine, set[int]], is_base: bool) -> Clue:
         """Where in head a definition stands, if its name is gone from the other side's file."""
@@ -103,5 +95,5 @@ def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Rou
     match(position(base_lines, True), position(head_lines, False))
     match(cost_and_calls(base), cost_and_calls(head))
     if not edits:  # with a diff, a function that replaces another is better told as its caller's edit
-        match(callers(base), callers(head))
+        match(callers(base, gone), callers(head, new))
     return renames

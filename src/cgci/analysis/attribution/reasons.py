@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
 from cgci.analysis import names
@@ -103,13 +104,12 @@ def by_calls_alone(base: int, head: int, base_calls: int | None, head_calls: int
 
 
 def allocations(profile: Profile) -> int:
+    @cache
     def allocates(name: str) -> bool:
         return bool(_ALLOCATOR.fullmatch(names.fold(name)))
 
-    calls = profile.call_counts.items()
-    return sum(
-        n for call, n in calls if allocates(call.callee.name) and not allocates(call.site.function.name)
-    )
+    edges = profile.edges()
+    return sum(n for caller, callee, n, _ in edges if allocates(callee.name) and not allocates(caller.name))
 
 
 def _miss_behind(event: str, base: Costs, head: Costs) -> Miss | None:

@@ -8,6 +8,7 @@ from cgci.analysis.attribution import ledger
 from cgci.analysis.attribution.edits import Edit, Edits
 from cgci.analysis.attribution.reasons import by_calls_alone
 from cgci.analysis.attribution.traces import Routine, Trace
+from cgci.model.lanes import lane
 
 
 @dataclass
@@ -25,10 +26,10 @@ def choose(base: Trace, head: Trace, column: int, edits: Edits | None) -> Suspec
     on_both = base_lines.keys() & head_lines.keys()
     callees: dict[Routine, set[Routine]] = defaultdict(set)
     for trace in (base, head):
-        for caller, callee, _ in trace.calls():
+        for caller, callee in trace.calls:
             if caller:
                 callees[caller].add(callee)
-    if not base.call_costs:  # there is nobody to pass a cost to
+    if not any(piece.calls for piece in base.pieces):  # there is nobody to pass a cost to
         return Suspects({*base_lines, *head_lines}, {}, set(), callees)
 
     edited, look_edited = {}, set()
@@ -64,11 +65,11 @@ def _add_newcomers(suspects: Suspects, base: Trace, head: Trace, column: int, ed
         r: edit for r in head.lines.keys() - base.lines.keys() if (edit := edits.adds(r.file, head.lines[r]))
     }
     while new:
-        before, after = (ledger.charge(trace, suspects.routines) for trace in (base, head))
+        before, after = (ledger.charge(trace, suspects.routines, [column]) for trace in (base, head))
         gains, parts = after.totals(column), Counter[tuple[Routine, str]]()
         gains.subtract(before.totals(column))
-        for entry, costs in after.costs.items():
-            parts[entry.suspect, entry.part] += costs[column]
+        for (suspect, _, part), costs in after.costs.items():
+            parts[suspect, part] += lane(costs, column)
         found = {
             callee
             for caller in suspects.routines
@@ -82,27 +83,27 @@ def _add_newcomers(suspects: Suspects, base: Trace, head: Trace, column: int, ed
 
 
 def _merely_busier(base: Trace, head: Trace, column: int, routines: set[Routine]) -> set[Routine]:
-    before, after = (ledger.charge(trace, routines).totals(column) for trace in (base, head))
-    busier = {
-        r for r in routines if by_calls_alone(before[r], after[r], base.entries.get(r), head.entries.get(r))
-    }
+    calls = {r: (base.entries.get(r), head.entries.get(r)) for r in routines}
+    if not (recounted := [r for r, (old, new) in calls.items() if old and new and old != new]):
+        return set()
+    before, after = (ledger.charge(trace, routines, [column]).totals(column) for trace in (base, head))
+    busier = {r for r in recounted if by_calls_alone(before[r], after[r], *calls[r])}
     # An inlined copy has no count of its own. Its caller's tells.
     hosts: dict[Routine, set[Routine | None]] = defaultdict(set)
     for trace in (base, head):
-        for place in trace.costs:
-            for step in place.steps[1:]:
-                hosts[step.routine].add(place.steps[0].routine)
+        for host, *inlined in trace.nested:
+            for step in inlined:
+                hosts[step.routine].add(host.routine)
     return busier | {routine for routine, found in hosts.items() if found <= busier}
 
 
 def _has_other_lines(before: set[int], after: set[int]) -> bool:
     """An untouched function keeps its shape wherever it moves, though more or less of it may run."""
-    if not before or not after:
+    if not before or not after or before <= after or after <= before:
         return False
     ends = [sorted(lines)[:: max(1, len(lines) // 40)] for lines in (before, after)]
     shifts = Counter(new - old for old in ends[0] for new in ends[1])
     likely = {
-        0,
         min(after) - min(before),
         max(after) - max(before),
         *(shift for shift, _ in shifts.most_common(5)),

@@ -16,7 +16,7 @@ from cgci.analysis.attribution.edits import Edits
 from cgci.analysis.attribution.outline import Outline
 from cgci.analysis.attribution.traces import Routine, Scope, Trace
 from cgci.formats.remarks import FLAGS, Remark
-from cgci.model.profile import Function, Site
+from cgci.model.profile import Call, Function, Site
 from cgci.model.source import Frame, Instruction
 
 _EXPLAINS = 0.25  # of the cause's change
@@ -71,15 +71,15 @@ class _Side:
     def cost(self, loop: Loop, event: str) -> int:
         """With what it calls."""
         profile, sites = self.subject.profile, self._sites(loop)
-        calls = (costs for call, costs in profile.call_costs.items() if call.site in sites)
-        return profile.summed([*(profile.site_costs[site] for site in sites), *calls])[event]
+        calls = (costs for call, costs in self._call_costs.items() if call.site in sites)
+        return profile.summed([*(self._site_costs[site] for site in sites), *calls])[event]
 
     def vector_shares(self, loop: Loop) -> dict[str, float]:
         """For each function that holds a copy of the loop, if its code can be read."""
         profile = self.subject.profile
         runs: dict[Function, Counter[int]] = defaultdict(Counter)
         for site in self._sites(loop):
-            runs[site.function][site.address] += profile.named(profile.site_costs[site])["Ir"]
+            runs[site.function][site.address] += profile.named(self._site_costs[site])["Ir"]
         shares = {}
         for function, counts in runs.items():
             span = range(min(counts), max(counts) + machine_code.LONGEST_INSTRUCTION)
@@ -92,9 +92,17 @@ class _Side:
         return {site for line in loop.lines for site in self._by_line.get((loop.file, line), ())}
 
     @cached_property
+    def _site_costs(self) -> dict[Site, list[int]]:
+        return self.subject.profile.site_costs
+
+    @cached_property
+    def _call_costs(self) -> dict[Call, list[int]]:
+        return self.subject.profile.call_costs
+
+    @cached_property
     def _by_line(self) -> dict[tuple[str, int], list[Site]]:
         sites = defaultdict(list)
-        for site in self.subject.profile.site_costs:
+        for site in self._site_costs:
             chain = self.subject.frames.get((site.function.object, site.address))
             for frame in chain or [Frame("", site.file, site.line)]:
                 sites[self.scope.relative(frame.file), frame.line].append(site)

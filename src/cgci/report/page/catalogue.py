@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cgci.analysis import identity, names
-from cgci.model.profile import Function, Profile
+from cgci.analysis.inclusive import Numbers
+from cgci.model.profile import Profile
 from cgci.report.document import printable
-
-Numbers = dict[Function, int]  # by one profile's spelling
 
 _LONGEST_PARSED = 2000
 

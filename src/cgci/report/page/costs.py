@@ -1,15 +1,17 @@
 """Costs in the shape that the page reads."""
 
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 # By event, then by side, then by row. Like numbers stay together, which compresses well.
 Series = dict[str, list[list[int | None]]]
 
 
 def series(events: Sequence[str], sides: Iterable[Iterable[list[int] | None]]) -> Series:
-    tables = [list(side) for side in sides]
+    unknown = [None] * len(events)
+    tables = [[costs or unknown for costs in side] for side in sides]
     return {
-        event: [[costs[column] if costs else None for costs in table] for table in tables]
+        event: [list(map(itemgetter(column), table)) for table in tables]
         for column, event in enumerate(events)
     }
 

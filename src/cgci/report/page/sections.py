@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from cgci.analysis import units
+from cgci.analysis.inclusive import CallGraph, Numbers
 from cgci.model.events import describe
 from cgci.model.profile import Profile
 from cgci.report import numbers
 from cgci.report.document import printable
-from cgci.report.page import costs, stacks
-from cgci.report.page.calls import CallGraph
-from cgci.report.page.catalogue import Catalogue, Numbers
+from cgci.report.page import calls, costs, stacks
+from cgci.report.page.catalogue import Catalogue
 from cgci.report.page.diagram import Diagram
 from cgci.report.page.exhibit import Exhibit
 from cgci.report.page.source import Source
@@ -44,7 +44,7 @@ def section(exhibit: Exhibit, draw_graph: DrawGraph) -> Section:
 
     trace = None
     traced = units.aligned(exhibit.traced, decimals) if exhibit.traced else profiles
-    if traced[0].events and (CallGraph.is_in(traced) or all(profile.site_costs for profile in traced)):
+    if traced[0].events and (CallGraph.is_in(traced) or all(profile.has_sites for profile in traced)):
         numbered = catalogue.admit(traced) if exhibit.traced else catalogue.own_numbers()
         trace = _trace(exhibit, traced, numbered, catalogue, decimals, draw_graph)
         trace["isOtherRun"] = any(a is not b for a, b in zip(exhibit.traced or [], measured, strict=False))
@@ -83,7 +83,7 @@ def _trace(
             number for cause in exhibit.causes for number in catalogue.named(cause.function, cause.file)
         ]
         dot = Diagram(graph, catalogue, events.index(event), decimals.get(event, 0)).dot(blamed)
-        data["calls"] = graph.data(len(catalogue.rows))
+        data["calls"] = calls.data(graph, len(catalogue.rows))
         data["stacks"] = stacks.tree(traced, numbered) if graph.is_sampled else None
         data["diagram"] = dot and {"svg": draw_graph(dot)}
     data["seesInlining"] = bool(exhibit.frames)
@@ -91,7 +91,7 @@ def _trace(
     if exhibit.change and len(traced) > 1:
         frames = exhibit.frames or [{}, {}]
         data["source"] = source.with_text(exhibit.change, exhibit.roots, frames, exhibit.causes)
-    elif all(profile.site_costs for profile in traced):
+    elif all(profile.has_sites for profile in traced):
         data["source"] = source.without_text(catalogue)
     return data
 

@@ -1,18 +1,19 @@
 """Choose the lines that the source view shows."""
 
-import posixpath
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from cgci.analysis import names
 from cgci.analysis.attribution.outline import SOURCE_SUFFIXES
+from cgci.analysis.inclusive import CallGraph, Numbers
+from cgci.model.lanes import LANE_MASK, lane
 from cgci.model.profile import Profile
 from cgci.model.result import Cause
 from cgci.model.source import Change, Frames
 from cgci.report.document import printable
-from cgci.report.page.calls import CallGraph
-from cgci.report.page.catalogue import Catalogue, Numbers
+from cgci.report.page.catalogue import Catalogue
 from cgci.report.page.costs import movement
 from cgci.report.page.excerpts import excerpt
 from cgci.report.page.lines import Line, LineCosts, Listing
@@ -62,20 +63,24 @@ class Source:
 
     def without_text(self, catalogue: Catalogue) -> dict[str, object]:
         """The dearest lines of the functions that moved most."""
-        sides = [
-            LineCosts(profile, numbers, {}, self.graph, _function_and_file)
-            for profile, numbers in zip(self.profiles, self.numbers, strict=True)
-        ]
+        each = list(zip(self.profiles, self.numbers, strict=True))
+        costs = [self._on_lines(*side) for side in each]
 
         def rank(place: tuple[int, str]) -> tuple[int, int, tuple[int, str]]:
-            totals = [side.total(place) for side in sides]
-            return -abs(movement(totals, self.column)), -totals[-1][self.column], place
+            totals = [[side[place]] for side in costs]
+            return -abs(movement(totals, 0)), -totals[-1][0], place
+
+        places = sorted(set().union(*costs), key=rank)
+        shown = set(places[:_MOST_LISTINGS])
+        sides = [
+            LineCosts(_within(shown, profile, numbers), numbers, {}, self.graph, _function_and_file)
+            for profile, numbers in each
+        ]
 
         def weight(place: tuple[int, str], line: int) -> int:
             parts = (costs for side in sides for costs in (side.of(place, line), side.in_calls(place, line)))
             return sum(costs[self.column] for costs in parts if costs)
 
-        places = sorted({place for side in sides for place in side.own}, key=rank)
         listings = []
         for place in places[:_MOST_LISTINGS]:
             ran = sorted({line for side in sides for line in side.lines(place)})
@@ -89,6 +94,23 @@ class Source:
             "leftOut": len(places) - len(listings),
         }
 
+    def _on_lines(self, profile: Profile, numbers: Numbers) -> Counter[tuple[int, str]]:
+        """The self cost whose line is known, by function and file."""
+        costs: Counter[tuple[int, str]] = Counter()
+        for (function, file), (own, _) in profile.code.items():
+            if known := [packed for position, packed in own.items() if position & LANE_MASK]:
+                costs[_function_and_file(numbers[function], file)] += lane(sum(known), self.column)
+        return costs
+
+
+def _within(places: set[tuple[int, str]], profile: Profile, numbers: Numbers) -> Profile:
+    code = {
+        (f, file): c
+        for (f, file), c in profile.code.items()
+        if _function_and_file(numbers[f], file) in places
+    }
+    return replace(profile, code=code)
+
 
 def _file(root: str, function: int, file: str) -> str:
     return names.relative(file, root)
@@ -96,4 +118,4 @@ def _file(root: str, function: int, file: str) -> str:
 
 def _function_and_file(function: int, file: str) -> tuple[int, str]:
     # The sides may have been built in different folders.
-    return function, posixpath.basename(file)
+    return function, file.rpartition("/")[2]
