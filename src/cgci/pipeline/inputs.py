@@ -3,19 +3,21 @@
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from cgci.errors import ProfileError, UsageError
 from cgci.formats.load import load
 from cgci.model.profile import Column
 
+_WORTH_A_PROCESS = 2**19  # bytes
+
 
 def read(
     files: Sequence[str], names: Sequence[str], benchmark: str | None, export: Path | None
 ) -> list[Column]:
     columns, unnamed = [], []
-    for file in files:
-        loaded = _load(file, benchmark)
+    for file, loaded in zip(files, _load_all(files, benchmark), strict=True):
         columns += loaded
         if [column.name for column in loaded] == [file]:
             unnamed += loaded
@@ -37,6 +39,26 @@ def rename(columns: list[Column], names: Sequence[str]) -> None:
         )
     for column, name in zip(columns, names, strict=False):
         column.name = name
+
+
+def _load_all(files: Sequence[str], benchmark: str | None) -> list[list[Column]]:
+    read_one = partial(_load, benchmark=benchmark)
+    sizes = [_size_if_shareable(file) for file in files]
+    if not all(sizes) or sum(sizes) - max(sizes) < _WORTH_A_PROCESS:
+        return list(map(read_one, files))
+    from cgci.process import workers
+
+    return list(workers.mapped(read_one, files, workers.cores()))
+
+
+def _size_if_shareable(file: str) -> int:
+    """A stream can be read only once, and perhaps only by this process."""
+    if file == "-" or file.startswith(("/dev/", "/proc/")):
+        return 0
+    try:
+        return Path(file).stat().st_size if Path(file).is_file() else 0
+    except OSError:
+        return 0
 
 
 def _load(file: str, benchmark: str | None) -> list[Column]:
