@@ -23,6 +23,13 @@ def line_of(project, file, text):
     return next(n for n, line in enumerate((project.root / file).read_text().split("\n"), 1) if text in line)
 
 
+def test_sources_under_bazels_folder_are_the_projects(project):
+    files = {"bench.c": program("work(900000);", WORK)}
+    build = 'cc -O2 -g -fdebug-prefix-map="$PWD"=/proc/self/cwd -o bench bench.c'
+    _, cause = blame(project, files, {"(int n) {": "(int n) { n *= 2;"}, build)
+    assert (cause["function"], cause["file"], cause["edited"]) == ("work", "bench.c", True)
+
+
 def test_link_time_optimisation_keeps_the_first_functions_file(project):
     files = {"a.c": WORK, "bench.c": program("work(900000);", "void work(int);")}
     _, cause = blame(project, files, {"(int n) {": "(int n) { n *= 2;"}, "gcc -flto -O2 -g -o bench bench.c a.c")

@@ -16,8 +16,6 @@ _PROGRAMS = ("cc_binary", "cc_test")
 # By default each tree would leave a server running, and an output base in the user's home.
 _START = 'bazel --batch --output_base="$PWD/.bazel-output"'
 _FLAGS = "-c opt --copt=-g --strip=never --fission=no"
-# Bazel's compilers record every file as being under /proc/self/cwd.
-_REAL_PATHS = '--copt=-fdebug-prefix-map=/proc/self/cwd="$PWD"'
 
 
 def propose(site: Site) -> Plan | None:
@@ -35,7 +33,7 @@ def propose(site: Site) -> Plan | None:
     )
     labels = shlex.join(rule.attrib["name"] for rule in chosen)
     return Plan(
-        build=f"{_START} build {_FLAGS} \\\n  --symlink_prefix=bazel- {_REAL_PATHS} {labels}",
+        build=f"{_START} build {_FLAGS} \\\n  --symlink_prefix=bazel- {labels}",
         programs=[_program(site, rule, sources[rule]) for rule in chosen],
         product=frozenset(source for rule in rules if rule not in chosen for source in sources[rule]),
         inputs={"container": False},
