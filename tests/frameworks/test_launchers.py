@@ -67,6 +67,6 @@ def test_cargo_run_counts_the_program_alone(project, tmp_path):
         for name in ("direct", "featured", "piped")
     }
     assert rounds == {"direct": 2, "featured": 4, "piped": 4}
-    assert outcome["direct"]["causes"][0]["line"] == 6
+    assert (outcome["direct"]["causes"][0]["line"], outcome["direct"]["draws"]) == (6, 2)
     assert "Begin `run` with `cargo run`" in outcome["hidden"]["error"]
     assert "no bench target named" in outcome["absent"]["log"]

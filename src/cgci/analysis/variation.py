@@ -11,6 +11,7 @@ _STRING_ROUTINE = re.compile(r"_*(str|stp|mem|wmem|wcs|rawmemchr|bcmp|bzero|r?in
 _UNPINNED = {"getpid", "gettid", "pthread_create"}
 # Pinned entropy is a source too: an edit that draws one more number changes all that follow.
 SOURCES_OF_CHANCE = {"cgci_random", *_UNPINNED}
+_ONE_SYSTEM_CALL = 3  # instructions
 
 
 def cost_by_name(profile: Profile, event: str) -> Counter[str]:
@@ -22,12 +23,20 @@ def cost_by_name(profile: Profile, event: str) -> Counter[str]:
 
 
 def takes_chances(profile: Profile) -> bool:
-    return any(names.fold(function.name) in SOURCES_OF_CHANCE for function in profile.self_costs)
+    return bool(_chances(profile))
 
 
 def repeats(profile: Profile) -> bool:
     """Whether the same seed should give the same count."""
-    return not any(names.fold(function.name) in _UNPINNED for function in profile.self_costs)
+    return not _chances(profile) & _UNPINNED
+
+
+def _chances(profile: Profile) -> set[str]:
+    costs = cost_by_name(profile, "Ir")
+    # Rust's runtime reads its thread's id once, to name it in a crash.
+    if "std::rt::lang_start_internal" in costs and costs["gettid"] <= _ONE_SYSTEM_CALL:
+        del costs["gettid"]
+    return SOURCES_OF_CHANCE & costs.keys()
 
 
 def in_string_routines(profile: Profile, event: str) -> int:
