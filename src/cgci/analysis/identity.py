@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from operator import attrgetter
 
 from cgci.analysis import names
 from cgci.model.profile import Function, Profile
 
 _TRANSLATION_UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".m", ".mm")
+_OBJECT, _UNIT = attrgetter("object"), attrgetter("unit")
 
 
 @dataclass(slots=True)
@@ -24,6 +27,7 @@ class _Spelling:
     function: Function
     object: str
     file: str
+    unit: str  # the file, if the project compiles it on its own
     costs: list[int]
 
 
@@ -32,17 +36,15 @@ def line_up(profiles: Sequence[Profile], roots: Sequence[str]) -> list[Row]:
     by_name: dict[str, list[_Spelling]] = defaultdict(list)
     for column, (profile, root) in enumerate(zip(profiles, roots, strict=True)):
         for function, costs in profile.self_costs.items():
-            place = names.object_name(function.object), names.relative(function.file, root)
+            place = _place(function.object, function.file, root)
             by_name[names.fold(function.name)].append(_Spelling(column, function, *place, costs))
 
     rows = []
     for name, spellings in by_name.items():
-        for object_name, in_object in _split(
-            spellings, lambda s: s.object, is_bucket=name == names.UNNAMED
-        ).items():
+        for object_name, in_object in _split(spellings, _OBJECT, is_bucket=name == names.UNNAMED).items():
             # One name under several files is one function with inlined code, unless the project compiles
             # two of those files on their own: then it is two static functions.
-            for file, members in _split(in_object, lambda s: s.file if _is_compiled(s.file) else "").items():
+            for file, members in _split(in_object, _UNIT).items():
                 qualifier = file or object_name
                 rows.append(_row(name, f"{name} ({qualifier})" if qualifier else name, members, profiles))
     return rows
@@ -53,7 +55,7 @@ def _split(
 ) -> dict[str, list[_Spelling]]:
     """Namesakes are told apart only where one run has both, and every run knows their places.
     Otherwise a moved function, or a renamed program, would be two."""
-    if len(spellings) == 1 and not is_bucket:
+    if not is_bucket and len(set(map(place, spellings))) == 1:
         return {"": spellings}
     places: dict[int, set[str]] = defaultdict(set)
     for spelling in spellings:
@@ -67,7 +69,7 @@ def _split(
 
 
 def _row(name: str, label: str, members: list[_Spelling], profiles: Sequence[Profile]) -> Row:
-    home = max(members, key=lambda s: (s.column, _is_compiled(s.file), names.is_inside(s.file), s.costs))
+    home = max(members, key=lambda s: (s.column, bool(s.unit), names.is_inside(s.file), s.costs))
     columns = [[member for member in members if member.column == column] for column in range(len(profiles))]
     return Row(
         Function(home.object, home.file, name),
@@ -80,5 +82,8 @@ def _row(name: str, label: str, members: list[_Spelling], profiles: Sequence[Pro
     )
 
 
-def _is_compiled(file: str) -> bool:
-    return names.is_inside(file) and file.endswith(_TRANSLATION_UNITS)
+@cache
+def _place(binary: str, path: str, root: str) -> tuple[str, str, str]:
+    file = names.relative(path, root)
+    is_compiled = names.is_inside(file) and file.endswith(_TRANSLATION_UNITS)
+    return names.object_name(binary), file, file if is_compiled else ""

@@ -17,13 +17,19 @@ _ADDRESS = re.compile(r"0x[0-9a-fA-F]+|")
 _BUILD_HASH = re.compile(r"-[0-9a-f]{16}(?=\.|$)|(?<=\.so)(\.\d+)+$")
 _OPERATOR = re.compile(r"operator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?| ?(?:new|delete)(?:\[\])?| [\w:]+)")
 _RUST_STANDARD_MODULES = re.compile(r"^(core|alloc)(::[a-z_0-9]+)*::(?=[A-Z])")
+_CONTEXT_MARK = re.compile(r"'(?<=[^\s&<]')(?=\S)")
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
 @cache
 def fold(name: str) -> str:
     """Without what compilers and profilers add: clone suffixes, versions, hashes, recursion, callers."""
-    name = _DECORATION.sub("", _without_callers(name) if "'" in name else name)
+    return _undecorated(_without_callers(name) if "'" in name else name)
+
+
+@cache
+def _undecorated(name: str) -> str:
+    name = _DECORATION.sub("", name)
     return UNNAMED if _ADDRESS.fullmatch(name) else name
 
 
@@ -49,6 +55,7 @@ def relative(path: str, root: str) -> str:
     return tidy.removeprefix(f"{root}/") if root else tidy
 
 
+@cache
 def is_inside(path: str) -> bool:
     """For a path that `relative` gave."""
     return bool(path) and not path.startswith(("/", "./", "../"))
@@ -85,12 +92,16 @@ def for_display(name: str) -> str:
 
 def _without_callers(name: str) -> str:
     """Callgrind spells a context `callee'2'caller'its caller`. A name's own apostrophes are in brackets."""
-    for mark in re.finditer(r"(?<=[^\s&<])'(?=\S)", name):
-        own = name[: mark.start()]
-        plain = _OPERATOR.sub("", own).replace("->", "")
-        if all(plain.count(opener) == plain.count(closer) for opener, closer in _CLOSERS.items()):
+    for mark in _CONTEXT_MARK.finditer(name):
+        if _is_balanced(own := name[: mark.start()]):
             return own
     return name
+
+
+@cache
+def _is_balanced(name: str) -> bool:
+    plain = _OPERATOR.sub("", name).replace("->", "")
+    return all(plain.count(opener) == plain.count(closer) for opener, closer in _CLOSERS.items())
 
 
 def _rust_type(inside: str) -> str:

@@ -66,7 +66,7 @@ class Profile:
     def site_costs(self) -> dict[Site, list[int]]:
         """Unpacked at each use, as are `call_costs` and `call_counts`."""
         return {
-            site_at(*place, position): self.unpacked(costs)
+            _site_at(*place, position): self.unpacked(costs)
             for place, (own, _) in self.code.items()
             for position, costs in own.items()
         }
@@ -82,7 +82,7 @@ class Profile:
     def _calls(self) -> Iterator[tuple[Call, int]]:
         for place, (_, calls) in self.code.items():
             for (position, callee), packed in calls.items():
-                yield Call(site_at(*place, position), callee), packed
+                yield Call(_site_at(*place, position), callee), packed
 
     def edges(self) -> Iterator[tuple[Function, Function, int, int]]:
         """For each call site: the caller, the callee, the count and the packed inclusive costs."""
@@ -100,8 +100,8 @@ class Profile:
     def add_code(self, place: tuple[Function, str], code: Code) -> None:
         """The profile may keep `code` itself, and change it."""
         if (known := self.code.setdefault(place, code)) is not code:
-            add_up(known[0], code[0])
-            add_up(known[1], code[1])
+            _add_up(known[0], code[0])
+            _add_up(known[1], code[1])
 
     def restated_code(self, restate: Callable[[list[int]], list[int]]) -> dict[tuple[Function, str], Code]:
         """A copy, with each list of costs replaced."""
@@ -190,12 +190,12 @@ def accumulate(table: dict[Key, list[int]], key: Key, costs: list[int]) -> None:
     table[key] = list(map(add, known, costs)) if known else costs.copy()
 
 
-def add_up(table: dict[Key, int], more: Mapping[Key, int]) -> None:
+def _add_up(table: dict[Key, int], more: Mapping[Key, int]) -> None:
     for key, packed in more.items():
         table[key] = table.get(key, 0) + packed
 
 
-def site_at(function: Function, file: str, position: int) -> Site:
+def _site_at(function: Function, file: str, position: int) -> Site:
     return Site(function, file, position & LANE_MASK, position >> LANE)
 
 

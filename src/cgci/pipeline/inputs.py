@@ -14,10 +14,10 @@ _WORTH_A_PROCESS = 2**19  # bytes
 
 
 def read(
-    files: Sequence[str], names: Sequence[str], benchmark: str | None, export: Path | None
+    files: Sequence[str], names: Sequence[str], benchmark: str | None, export: Path | None, cores: int
 ) -> list[Column]:
     columns, unnamed = [], []
-    for file, loaded in zip(files, _load_all(files, benchmark), strict=True):
+    for file, loaded in zip(files, _load_all(files, benchmark, cores), strict=True):
         columns += loaded
         if [column.name for column in loaded] == [file]:
             unnamed += loaded
@@ -41,14 +41,14 @@ def rename(columns: list[Column], names: Sequence[str]) -> None:
         column.name = name
 
 
-def _load_all(files: Sequence[str], benchmark: str | None) -> list[list[Column]]:
+def _load_all(files: Sequence[str], benchmark: str | None, cores: int) -> list[list[Column]]:
     read_one = partial(_load, benchmark=benchmark)
     sizes = [_size_if_shareable(file) for file in files]
     if not all(sizes) or sum(sizes) - max(sizes) < _WORTH_A_PROCESS:
         return list(map(read_one, files))
     from cgci.process import workers
 
-    return list(workers.mapped(read_one, files, workers.cores()))
+    return list(workers.mapped(read_one, files, cores))
 
 
 def _size_if_shareable(file: str) -> int:

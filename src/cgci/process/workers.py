@@ -1,18 +1,14 @@
 """Share pure work among the processor's cores."""
 
 import multiprocessing
-import os
+import pickle
+import socket
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from multiprocessing.connection import Connection
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def mapped(work: Callable[[Item], Outcome], items: Sequence[Item], processes: int) -> Iterator[Outcome]:
@@ -28,28 +24,32 @@ def mapped(work: Callable[[Item], Outcome], items: Sequence[Item], processes: in
                 pipes[share] = stack.enter_context(_worker(work, items[share::processes]))
         for at, item in enumerate(items):
             if pipe := pipes.get(at % processes):
-                with suppress(EOFError, OSError):
-                    yield pipe.recv()
+                with suppress(EOFError, OSError, pickle.UnpicklingError):
+                    yield pickle.load(pipe)
                     continue
             yield work(item)
 
 
 @contextmanager
-def _worker(work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Connection]:
-    ours, theirs = multiprocessing.Pipe(duplex=False)
+def _worker(work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[BinaryIO]:
+    """Its outcomes come as a stream, so that one is unpickled here while it is still being pickled there."""
+    ours, theirs = socket.socketpair()
     process = multiprocessing.Process(target=_serve, args=(work, items, theirs, ours))
-    with ours:
+    with ours, ours.makefile("rb") as pipe:
         with theirs:
             process.start()
         try:
-            yield ours
+            yield pipe
         finally:
             process.kill()
             process.join()
 
 
-def _serve(work: Callable[[Item], Outcome], items: Sequence[Item], pipe: Connection, far: Connection) -> None:
-    far.close()  # or sending would wait for ever if the parent were killed
-    with suppress(Exception, KeyboardInterrupt):
+def _serve(
+    work: Callable[[Item], Outcome], items: Sequence[Item], ours: socket.socket, theirs: socket.socket
+) -> None:
+    socket.close(theirs.detach())  # or sending would wait for ever if the parent were killed
+    with suppress(Exception, KeyboardInterrupt), ours.makefile("wb") as pipe:
         for item in items:
-            pipe.send(work(item))
+            pickle.dump(work(item), pipe)
+            pipe.flush()

@@ -8,7 +8,7 @@ from functools import cache
 from cgci.analysis import graphs, names
 from cgci.analysis.attribution.traces import Piece, Routine, Trace
 from cgci.model.lanes import LANE, LANE_MASK, lane
-from cgci.model.profile import Function, add_up
+from cgci.model.profile import Function
 
 OWN_CODE = ""
 
@@ -23,7 +23,7 @@ class Ledger:
     """Costs are packed, and are whole only in the columns that were charged."""
 
     costs: dict[Entry, int] = field(default_factory=lambda: defaultdict(int))
-    # More of the suspects' own code, by line. Few are ever looked at so closely as to need entries.
+    # More of the suspects' own code, by position. Few are ever looked at so closely as to need entries.
     lines: list[tuple[Routine, dict[int, int]]] = field(default_factory=list)
     calls: dict[Entry, int] = field(default_factory=lambda: defaultdict(int))
     inlined: set[Entry] = field(default_factory=set)  # their calls cannot be counted
@@ -40,7 +40,9 @@ class Ledger:
         found = {entry: costs for entry, costs in self.costs.items() if entry[0] == routine}
         for suspect, lines in self.lines:
             if suspect == routine:
-                add_up(found, {(routine, line, OWN_CODE): costs for line, costs in lines.items()})
+                for position, costs in lines.items():
+                    entry = routine, position & LANE_MASK, OWN_CODE
+                    found[entry] = found.get(entry, 0) + costs
         return found
 
 
@@ -87,16 +89,13 @@ def _callers(
     """The calls to each debtor. Those that suspects make are counted in the ledger."""
     callers: dict[Function, _Payers] = defaultdict(list)
     for piece, entry in calling:
-        for (line, callee), packed in piece.calls.items():
+        for (position, callee), packed in piece.calls.items():
             if callee not in debtors:
                 continue
             payer = entry
             if entry and not entry[2]:
-                suspect, line, called = (
-                    entry[0],
-                    line if piece.by_line else entry[1],
-                    trace.routines.get(callee),
-                )
+                suspect, called = entry[0], trace.routines.get(callee)
+                line = position & LANE_MASK if piece.by_line else entry[1]
                 if called == suspect:
                     payer = suspect, line, OWN_CODE
                 else:

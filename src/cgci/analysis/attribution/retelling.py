@@ -14,7 +14,7 @@ from cgci.model.source import Frame, Frames
 _CLOSURE = re.compile(r"::\{+(closure|lambda|\$_\d+).*|::\$_\d+::.*")
 
 # A symbol, the frames that some of its code shares, that code, its say in where the symbol is written,
-# and whether its positions are lines, which the frames then leave out.
+# and whether its lines are in its positions, and not in the frames.
 _Stretch = tuple[Function, tuple[Frame, ...], Code, int, bool]
 
 
@@ -74,18 +74,13 @@ def _stretches(profile: Profile, frames: Frames) -> Iterator[_Stretch]:
     for (symbol, file), code in profile.code.items():
         # A profile names a function's file after its first instruction, which may be inlined.
         say = 2 if file == symbol.file else 1
-        if symbol.object not in binaries and not _has_addresses(code):
+        if symbol.object not in binaries:
             yield symbol, bare(file, 0), code, say * len(code[0]), True
             continue
         for position, one in by_position(code).items():
             chain = frames.get((symbol.object, position >> LANE))
             votes = len(one[0]) * (2 if chain else say)
             yield symbol, chain or bare(file, position & LANE_MASK), one, votes, False
-
-
-def _has_addresses(code: Code) -> bool:
-    own, calls = code
-    return max(own, default=0) > LANE_MASK or (bool(calls) and max(calls)[0] > LANE_MASK)
 
 
 def _homes(stretches: list[_Stretch], scope: Scope, has_file: Callable[[str], bool]) -> dict[Function, str]:

@@ -41,15 +41,19 @@ class Piece(NamedTuple):
     library: str  # the library function inlined below the last step, if any
     own: dict[int, int]
     calls: dict[tuple[int, Function], int]
-    by_line: bool = False  # the positions of the costs are the lines of the last step
+    by_line: bool = False  # the last step's line is in each cost's position
+
+    def line(self, position: int) -> int:
+        """Of the last step."""
+        return position & LANE_MASK if self.by_line else self.steps[-1].line if self.steps else 0
 
     def line_by_line(self) -> Iterator["Piece"]:
         if not self.by_line:
             yield self
             return
         *outer, last = self.steps
-        for line, code in by_position((self.own, self.calls)).items():
-            yield Piece(self.symbol, (*outer, Step(last.routine, line)), self.library, *code)
+        for position, code in by_position((self.own, self.calls)).items():
+            yield Piece(self.symbol, (*outer, Step(last.routine, position & LANE_MASK)), self.library, *code)
 
 
 @dataclass
@@ -77,7 +81,7 @@ class Trace:
             for routine, line in piece.steps:
                 lines[routine].add(line)
             if piece.by_line:
-                lines[routine].update(piece.own)
+                lines[routine].update([position & LANE_MASK for position in piece.own])
         for found in lines.values():
             found.discard(0)
         return dict(lines)
@@ -106,9 +110,9 @@ class Trace:
         """For each of these, every call's routine and count, line by line."""
         counts: Counter[tuple[Function, tuple[Step, ...], str, int, Function]] = Counter()
         for piece in self.pieces if routines else ():
-            for (line, symbol), packed in piece.calls.items():
+            for (position, symbol), packed in piece.calls.items():
                 if self.routines.get(symbol) in routines:
-                    counts[*piece[:3], line if piece.by_line else 0, symbol] += packed & LANE_MASK
+                    counts[*piece[:3], piece.line(position), symbol] += packed & LANE_MASK
         found: dict[Routine, set[tuple[Routine | None, int]]] = {routine: set() for routine in routines}
         for (_, steps, _, _, symbol), count in counts.items():
             if (caller := steps[-1].routine if steps else None) != self.routines[symbol]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from cgci.cli import printing
+from cgci.cli import options, printing
 from cgci.cli.tabulating import table_options
 
 
@@ -21,7 +21,7 @@ def diff(files: tuple[str, ...], names: list[str], benchmark: str | None, colour
     from cgci.pipeline import inputs, tabulate
 
     layout = tabulate.Layout(**given)
-    runs = inputs.read(files, names, benchmark, layout.csv_export)
+    runs = inputs.read(files, names, benchmark, layout.csv_export, options.cores())
     text = tabulate.drawn([tabulate.sheet_of(runs, layout)], layout)
     tabulate.export(runs, layout)
     printing.show(text, colour if layout.style == "text" else "always")
