@@ -125,7 +125,8 @@ class Profile:
         return dict(zip(self.events, costs, strict=True))
 
     def summed(self, rows: Iterable[list[int]]) -> dict[str, int]:
-        return self.named(map(sum, zip([0] * len(self.events), *rows, strict=True)))
+        first, *rest = list(rows) or [[0] * len(self.events)]
+        return self.named(map(sum, zip(first, *rest, strict=True)) if rest else first)
 
     def totals(self) -> dict[str, int]:
         return self.summed([*self.self_costs.values(), *([self.unlisted] if self.unlisted else [])])

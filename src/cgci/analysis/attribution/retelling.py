@@ -54,10 +54,11 @@ def retell(profile: Profile, frames: Frames, scope: Scope, events: dict[str, int
                 library = library or frame.function
         return tuple(steps), library if steps else ""
 
-    for symbol, chain, code, _, by_line in stretches:
+    for symbol, chain, (costs, calls), _, by_line in stretches:
         own = trace.routines.get(symbol)
+        steps, library = steps_of(own, chain) if own or len(chain) > 1 else ((), "")
         by_line = by_line and own is not None and relative(chain[0].file) == own.file
-        trace.pieces.append(Piece(symbol, *steps_of(own, chain), *code, by_line))
+        trace.pieces.append(Piece(symbol, steps, library, costs, calls, by_line))
     return trace
 
 

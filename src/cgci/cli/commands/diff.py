@@ -1,5 +1,6 @@
 """cgci diff"""
 
+import gc
 from typing import Any
 
 import click
@@ -20,6 +21,9 @@ def diff(files: tuple[str, ...], names: list[str], benchmark: str | None, colour
     """
     from cgci.pipeline import inputs, tabulate
 
+    # Nothing here makes cycles, and looking for them in large profiles is slow.
+    gc.disable()
+    click.get_current_context().call_on_close(gc.enable)
     layout = tabulate.Layout(**given)
     runs = inputs.read(files, names, benchmark, layout.csv_export, options.cores())
     text = tabulate.drawn([tabulate.sheet_of(runs, layout)], layout)

@@ -107,4 +107,4 @@ def _preferring(event: str, events: list[str]) -> str:
 
 def _pack(data: object) -> str:
     text = json.dumps(data, separators=(",", ":"))
-    return base64.b64encode(gzip.compress(text.encode(), compresslevel=6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
