@@ -32,7 +32,9 @@ def test_sources_under_bazels_folder_are_the_projects(project):
 
 def test_link_time_optimisation_keeps_the_first_functions_file(project):
     files = {"a.c": WORK, "bench.c": program("work(900000);", "void work(int);")}
-    _, cause = blame(project, files, {"(int n) {": "(int n) { n *= 2;"}, "gcc -flto -O2 -g -o bench bench.c a.c")
+    _, cause = blame(
+        project, files, {"(int n) {": "(int n) { n *= 2;"}, "gcc -flto -O2 -g -o bench bench.c a.c"
+    )
     assert (cause["function"], cause["file"], cause["line"]) == ("work", "a.c", 1)
 
 
