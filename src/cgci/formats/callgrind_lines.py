@@ -6,7 +6,7 @@ apply. A line's costs become one integer with a lane for each event, and so does
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from operator import lshift
 from typing import Any, TypeVar
 
@@ -26,6 +26,7 @@ _Meaning = TypeVar("_Meaning")
 
 _SHIFTS = [LANE * column for column in range(limits.EVENTS)]
 _REMEMBERED = 2**15  # more would spill out of the processor's cache
+_COMMON = 2**13
 _WORTH_REMEMBERING = 200  # bytes
 
 _NO_POSITION = "a cost line lacks a position, so the file is cut short"
@@ -93,6 +94,12 @@ def _move(shift: int, field: bytes) -> tuple[int, int]:
     return stays, 0 if field == b"*" else number(field) << shift
 
 
+@lru_cache(8)
+def _common_costs(*layout: object) -> dict[bytes, Step]:
+    """Cost lines that earlier files had. Every run has the same ones for the loader and libc."""
+    return {}
+
+
 class Decoder:
     def __init__(self, tracked: dict[bytes, int]) -> None:
         """`tracked` has the positions that matter, and the bit where each one starts."""
@@ -110,7 +117,9 @@ class Decoder:
         self.positions, self.width = positions, width
         self.tracked = [(at, self.moves[kind]) for at, kind in enumerate(positions) if kind in self.moves]
         self.costs = _Memo(lambda text: packed_costs(text.split(), width))
+        self.common = _common_costs(tuple(positions), width, tuple(self.moves))
         self.known.clear()
+        self.known.update(self.common)
 
     def decode(self, line: bytes) -> Step:
         step: Step
@@ -125,6 +134,8 @@ class Decoder:
                 stays |= mask
                 moves += distance
             step = COST, stays, moves, self.costs[fields[count] if len(fields) > count else b""]
+            if len(self.common) < _COMMON and len(line) < _WORTH_REMEMBERING:
+                self.common[line] = step
         else:
             step = self._keyed(line)
         if len(line) < _WORTH_REMEMBERING:
