@@ -1,8 +1,8 @@
 BIN := .venv/bin
 
-.PHONY: test lint demo accuracy bench lock system
+.PHONY: test lint demo accuracy bench lock system byte-code
 
-test: lint system
+test: lint system byte-code
 	$(BIN)/pytest --numprocesses=auto
 
 lint: .venv/installed
@@ -18,8 +18,12 @@ demo: .venv/installed
 accuracy: .venv/installed system
 	$(BIN)/python bench/accuracy/study.py
 
-bench: .venv/installed system
+bench: system byte-code
 	$(BIN)/python bench/speed/run.py $(GROUPS)
+
+# Where PYTHONDONTWRITEBYTECODE is set, each of hundreds of starts would compile cgci again.
+byte-code: .venv/installed
+	$(BIN)/python -m compileall -q src
 
 system:
 	scripts/apt-install git git-lfs gcc g++ clang make cmake ccache binutils graphviz libc6-dbg valgrind

@@ -10,6 +10,7 @@ from projects import Project, config, program
 
 from cgci.config import Benchmark
 from cgci.errors import CgciError
+from cgci.measure.cache import Cache
 from cgci.measure.counters import read_counters
 from cgci.measure.runner import Runner
 from cgci.measure.scheduler import Scheduler
@@ -105,7 +106,9 @@ def test_a_limit_that_cannot_be_checked_does_not_pass(project):
 def runner_for(tmp_path_factory):
     folder, toolchain = tmp_path_factory.mktemp("native"), Toolchain.find()
     environment = toolchain.build_environment([], 1)
-    workshop = Workshop(toolchain, Scheduler(1, print), environment, folder, folder, folder)
+    workshop = Workshop(
+        toolchain, Scheduler(1, print), Cache(list, reuse=False), environment, folder, folder, folder
+    )
     (folder / "fill.c").write_text(program("volatile char *p = malloc(64 << 20); for (int i = 0; i < atoi(argv[1]) << 20; i += 4096) p[i] = 1;"))  # fmt: skip
     subprocess.run(["cc", "-o", "fill", "fill.c"], cwd=folder, check=True)
     return lambda run, **keys: Runner(
