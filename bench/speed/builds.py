@@ -5,7 +5,7 @@ from pathlib import Path
 
 from comparisons import compare, in_a_tree
 from suite import commit, git
-from timing import Row, median, timed
+from timing import CGCI, Cost, Row, median, timed
 
 _FILES = 30
 _BUILD = "cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build -j $(nproc)"
@@ -44,9 +44,8 @@ def rows(folder: Path) -> Iterator[Row]:
     (root / "part_1.cpp").write_text(_PART.format(number=1, step=2))
     head = commit(root)
     clean = median(lambda: timed("\n".join(in_a_tree(side, _BUILD) for side in (base, head)), root))
-    yield Row(
-        "Building both sides, in a whole `compare`",
-        clean,
-        median(lambda: compare(root, base, head, 0)),
-        "1.7×",
-    )
+    whole = median(lambda: compare(root, base, head, 0))
+    idle = f"XDG_CACHE_HOME=$(mktemp -d -p .git) {CGCI} compare {base} {head} --build true --run /bin/true"
+    rest = median(lambda: timed(idle, root))
+    building = Cost(whole.wall - rest.wall, whole.cpu - rest.cpu)
+    yield Row("Building both sides, one C++ file in thirty changed", clean, building, "1.7×")

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -47,7 +48,11 @@ def rows(folder: Path) -> Iterator[Row]:
         return median(partial(timed, script, folder, memory=True))
 
     def diff(shape: str, style: str = "text") -> Cost:
-        return measured(f"{CGCI} diff --format {style} {shape}.base {shape}.head")
+        """Watching memory takes CPU time, and only the baseline leaves a core free for it."""
+        script = f"{CGCI} diff --format {style} {shape}.base {shape}.head"
+        return replace(
+            median(partial(timed, script, folder)), memory=timed(script, folder, memory=True).memory
+        )
 
     def annotate(shape: str) -> Cost:
         return measured(f"callgrind_annotate {shape}.base; callgrind_annotate {shape}.head")

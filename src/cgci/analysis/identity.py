@@ -69,14 +69,21 @@ def _split(
 
 
 def _row(name: str, label: str, members: list[_Spelling], profiles: Sequence[Profile]) -> Row:
-    home = max(members, key=lambda s: (s.column, bool(s.unit), names.is_inside(s.file), s.costs))
-    columns = [[member for member in members if member.column == column] for column in range(len(profiles))]
+    columns: list[list[_Spelling]] = [[] for _ in profiles]
+    for member in members:
+        columns[member.column].append(member)
+    latest = columns[members[-1].column]
+    home = (
+        max(latest, key=lambda s: (bool(s.unit), names.is_inside(s.file), s.costs))
+        if latest[1:]
+        else latest[0]
+    )
     return Row(
         Function(home.object, home.file, name),
         label,
         [[member.function for member in found] for found in columns],
         [
-            p.summed([m.costs for m in found]) if found else None
+            p.summed([m.costs for m in found]) if found[1:] else p.named(found[0].costs) if found else None
             for p, found in zip(profiles, columns, strict=True)
         ],
     )

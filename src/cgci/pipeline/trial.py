@@ -1,6 +1,7 @@
 """Measure one benchmark on both sides, as often as its verdict needs."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from cgci.analysis import variation, verdicts
 from cgci.analysis.verdicts import Finding
@@ -39,8 +40,7 @@ class Trial:
         self.pairs.append(first)
         validity.refuse_casualties(self.runners, first, self.limits["Ir"])
         await validity.refuse_real_time(self.runners, first)
-        chancy = self._is_chancy()
-        while doubts := verdicts.doubts(findings := self._examine(chancy)):
+        while doubts := verdicts.doubts(findings := self._examine()):
             self.pairs.append(await self._confirm(doubts))
             if len(self.pairs) == 2 and self._is_stale():
                 for runner in self.runners:
@@ -75,7 +75,8 @@ class Trial:
         )
         return await redraw(self.runners, self.pairs[0], "confirm", seed, simulate=simulate, trace=not traced)
 
-    def _examine(self, chancy: bool) -> list[Finding]:
+    def _examine(self) -> list[Finding]:
+        chancy = len(self.pairs) > 1 and self._is_chancy  # it has no bearing on the first draw
         return verdicts.examine([pair.draw for pair in self.pairs], self.limits, chancy=chancy)
 
     def _is_stale(self) -> bool:
@@ -85,6 +86,7 @@ class Trial:
             for kept, fresh in zip(*self.pairs[:2], strict=True)
         )
 
+    @cached_property
     def _is_chancy(self) -> bool:
         return self._rests_on_strings("Ir") or any(
             not run.pinned or runner.takes_uncounted_chances or variation.takes_chances(run.profile)

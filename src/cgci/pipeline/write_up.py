@@ -63,6 +63,7 @@ class WriteUp:
         # Only callgrind tells which object a function is in.
         flaws = self._inspect(*evidence.traced or evidence.reported)
         said = {note for flaw, note in _REMINDERS.items() if flaw in flaws}
+        rows = self._lined_up(base, head)
         exhibit = page.Exhibit(
             benchmark.name,
             finding.event,
@@ -72,6 +73,7 @@ class WriteUp:
             self.change,
             explanation.causes,
             frames,
+            rows,
         )
         self.sections.append(page.section(exhibit, graphviz.draw))
         assert finding.verdict
@@ -88,7 +90,7 @@ class WriteUp:
             excess=max(rises) if finding.verdict == Verdict.REGRESSION else None,
             causes=explanation.causes,
             notes=[_LAYOUT_NOTE] * evidence.is_layout + [n for n in explanation.notes if n not in said],
-            functions=self._functions(base, head, finding.event),
+            functions=_functions(rows, head, finding.event),
         )
 
     def _explain(
@@ -121,28 +123,34 @@ class WriteUp:
             result = without_counts(benchmark, Verdict.NOT_COMPARED, failure)
         else:
             result = BenchmarkResult(name=benchmark.name, verdict=Verdict.NEW)
-        result.head, result.draws, result.functions = run.totals, 1, self._functions(None, run, "Ir")
+        result.head, result.draws, result.functions = (
+            run.totals,
+            1,
+            _functions(self._lined_up(None, run), run, "Ir"),
+        )
         return result
 
-    def _functions(self, base: Run | None, head: Run, event: str) -> list[FunctionCosts]:
+    def _lined_up(self, base: Run | None, head: Run) -> list[identity.Row]:
         sides = [(run.profile, str(side.tree)) for run, side in ((base, self.base), (head, self.head)) if run]
-        zeros = dict.fromkeys(head.totals, 0)
-        functions = [
-            FunctionCosts(
-                row.function.name,
-                row.function.file,
-                (row.costs[0] or zeros) if base else None,
-                row.costs[-1] or zeros,
-            )
-            for row in identity.line_up(*zip(*sides, strict=True))
-        ]
-        return sorted(
-            functions, key=lambda f: (-abs(f.delta(event)), -(f.head or zeros)[event], f.name, f.file)
-        )
+        return identity.line_up(*zip(*sides, strict=True))
 
     def _save(self, stem: str, side: Side, run: Run) -> None:
         # KCachegrind's file dialogue looks for this prefix.
         run.save_profile(self.profiles / f"{run.conditions.tool}.out.{stem}.{side.name}")
+
+
+def _functions(rows: list[identity.Row], head: Run, event: str) -> list[FunctionCosts]:
+    zeros = dict.fromkeys(head.totals, 0)
+    functions = [
+        FunctionCosts(
+            row.function.name,
+            row.function.file,
+            (row.costs[0] or zeros) if row.costs[1:] else None,
+            row.costs[-1] or zeros,
+        )
+        for row in rows
+    ]
+    return sorted(functions, key=lambda f: (-abs(f.delta(event)), -(f.head or zeros)[event], f.name, f.file))
 
 
 def without_counts(benchmark: Benchmark, verdict: Verdict, error: CgciError) -> BenchmarkResult:

@@ -13,9 +13,11 @@ _LONGEST_PARSED = 2000
 
 
 class Catalogue:
-    def __init__(self, profiles: Sequence[Profile], roots: Sequence[str]) -> None:
+    def __init__(
+        self, profiles: Sequence[Profile], roots: Sequence[str], rows: list[identity.Row] | None
+    ) -> None:
         self._roots = roots
-        self.listed = _line_up(profiles, roots)  # the function table's rows
+        self.listed = rows or _line_up(profiles, roots)  # the function table's rows
         self.rows = list(self.listed)  # then any that only a trace has
 
     def own_numbers(self) -> list[Numbers]:

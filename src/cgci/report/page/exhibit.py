@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from cgci.analysis.identity import Row
 from cgci.model.profile import Column, Profile
 from cgci.model.result import Cause
 from cgci.model.source import Change, Frames
@@ -19,3 +20,4 @@ class Exhibit:
     change: Change | None = None  # the only way to source text
     causes: list[Cause] = field(default_factory=list)
     frames: list[Frames] | None = None  # of the traced runs; with them, a line pays for what it inlines
+    rows: list[Row] | None = None  # the columns lined up, if the caller has done that already

@@ -40,7 +40,7 @@ def section(exhibit: Exhibit, draw_graph: DrawGraph) -> Section:
     profiles = units.aligned(measured, decimals)
     events, totals = profiles[0].events, [profile.totals() for profile in profiles]
     event = _preferring(exhibit.event, events)
-    catalogue = Catalogue(profiles, roots)
+    catalogue = Catalogue(profiles, roots, exhibit.rows)
 
     trace = None
     traced = units.aligned(exhibit.traced, decimals) if exhibit.traced else profiles
