@@ -83,6 +83,28 @@ def test_new_and_removed_benchmarks(project):
     assert "removes the benchmark" in outcome.comment
 
 
+@pytest.mark.parametrize(
+    ("build", "verdicts"),
+    [
+        ("make bench fresh", {"bench": "regression", "fresh": "new"}),
+        ("make CFLAGS=-O2 bench fresh", {"bench": "not-compared", "fresh": "new"}),
+    ],
+)
+def test_a_target_that_base_lacks_leaves_the_others_comparable(project, build, verdicts):
+    """But base's own command is no stand-in for one with other flags."""
+    project.commit({"bench.c": program("spin(900000);"), "cgci.toml": config("make bench")})
+    toml = config(build, bench="./bench", fresh="./fresh")
+    project.commit({"bench.c": program("spin(990000);"), "fresh.c": program("spin(9);"), "cgci.toml": toml})
+    assert project.compare().verdicts == verdicts
+
+
+def test_a_long_run_is_explained_once_while_it_lasts(project):
+    source = program("sleep(1);")
+    outcome = project.change(source, source, config(bench={"run": "./bench", "timeout": 10}))
+    assert outcome.stderr.count("`bench` has run for 0.5 s of the 10 allowed") == 1
+    assert outcome.verdicts == {"bench": "unchanged"}
+
+
 def test_a_program_that_base_lacks_is_new(project):
     project.commit({"Makefile": "all:\n"})
     project.commit({"Makefile": "all: bench\n", "bench.c": program("spin(9);")})

@@ -108,6 +108,16 @@ def test_cases_that_come_go_or_cannot_be_counted(project):
     assert outcome["bench/fails"]["log"] == "no input"
 
 
+def test_a_case_that_skips_itself_is_no_failure(project):
+    skips = 'static void skips(State &state) { state.SkipWithMessage("no AVX"); } BENCHMARK(skips);'
+    project.commit({"bench.cpp": suite(skips), "work.cpp": WORK.format(work=1, prepare=0)})
+    outcome = project.compare("HEAD", "HEAD", f"--build={BUILD}", "--run=./bench")
+    if "SkipWithMessage" in outcome.stderr:
+        pytest.skip("needs Google Benchmark 1.8")
+    assert (outcome.status, outcome.verdicts) == (0, {"./bench/skips": "skipped"})
+    assert outcome["./bench/skips"]["notes"] == ["The case skipped itself: no AVX"]
+
+
 def test_a_series_keeps_one_number_of_iterations(project):
     """The cost of an iteration crosses from one band to the next."""
     toml = config(BUILD, bench="./bench --benchmark_filter=plain/5000$")

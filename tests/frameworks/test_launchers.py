@@ -1,7 +1,10 @@
 """A build tool in `run` is looked through, or refused with the command to use."""
 
 import cargo
+import pytest
 from projects import config, program
+
+from cgci.measure import launchers
 
 CMAKE = """\
 cmake_minimum_required(VERSION 3.16)
@@ -44,6 +47,19 @@ def test_other_build_tools_are_refused_with_the_programs_own_command(project):
     assert "`./build/bench --size 3`" in outcome["ctest"]["error"]
     assert "`build/bench quick`" in outcome["make"]["error"]
     assert "`build/bench quick`" in outcome["script"]["error"]
+
+
+@pytest.mark.parametrize(
+    ("words", "command"),
+    [
+        ("run -c opt //bench:wrap -- --size 3", "bazel-bin/bench/wrap --size 3"),
+        ("run //tools/speed", "bazel-bin/tools/speed/speed"),
+        ("run :quick", "bazel-bin/quick"),
+    ],
+)
+def test_a_bazel_label_leads_to_its_program(tmp_path, words, command):
+    (tmp_path / "refused").write_text("\0".join([str(tmp_path), "/usr/bin/bazel", *words.split(), ""]))
+    assert f"`{command}`" in launchers.refusal(tmp_path / "refused", tmp_path, {}).remedy
 
 
 def test_cargo_run_counts_the_program_alone(project, tmp_path):

@@ -107,7 +107,7 @@ def runner_for(tmp_path_factory):
     folder, toolchain = tmp_path_factory.mktemp("native"), Toolchain.find()
     environment = toolchain.build_environment([], 1)
     workshop = Workshop(
-        toolchain, Scheduler(1, print), Cache(list, reuse=False), environment, folder, folder, folder
+        toolchain, Scheduler(1, None), Cache(list, reuse=False), environment, folder, folder, folder
     )
     (folder / "fill.c").write_text(program("volatile char *p = malloc(64 << 20); for (int i = 0; i < atoi(argv[1]) << 20; i += 4096) p[i] = 1;"))  # fmt: skip
     subprocess.run(["cc", "-o", "fill", "fill.c"], cwd=folder, check=True)

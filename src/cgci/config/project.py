@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from typing import Any, Self
 
 from pydantic import (
@@ -28,6 +29,7 @@ from cgci.errors import UsageError
 FILE_NAME = "cgci.toml"
 MAX_BYTES = 1 << 20
 MOST_BENCHMARKS = 10_000
+_TARGET = re.compile(r"[\w./:][\w./:+-]*")
 
 
 class Config(Table):
@@ -103,6 +105,13 @@ class Config(Table):
     def declaring(self, name: str) -> Benchmark:
         """The benchmark of that name, or the one that it is a case of."""
         return max((b for b in self.benchmarks if is_under(name, b.name)), key=lambda b: len(b.name))
+
+    def only_adds_to_the_build_of(self, earlier: "Config") -> bool:
+        """Whether it names more targets or sources, and no flag that could change the old ones' code."""
+        before, after = ((config.build or "").split() for config in (earlier, self))
+        edits = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+        added = {word for *_, start, end in edits for word in after[start:end]} - set(before)
+        return {kind for kind, *_ in edits} == {"equal", "insert"} and all(map(_TARGET.fullmatch, added))
 
     def limits_for(self, benchmark: Benchmark) -> dict[str, Limit]:
         """The benchmark's limits over the file's over the defaults, key by key."""

@@ -9,6 +9,7 @@ from cgci.process.supervised import Exit
 
 TOO_MANY_THREADS = "Max number of threads is too low"
 
+_SLOWER = "Programs run 20 to 50 times slower under valgrind"
 _KNOWN_FAILURES = [
     (
         r"unhandled instruction bytes: 0x62 ",
@@ -70,11 +71,20 @@ def was_stopped(image: Image) -> bool:
     return bool(re.search(r"default action of signal \d+ \(SIG(TERM|PIPE)\)", image.log))
 
 
+def if_slow(benchmark: Benchmark) -> tuple[float, str]:
+    """A workload that was sized for a stopwatch can keep valgrind busy until the timeout."""
+    seconds = benchmark.timeout / 20
+    return seconds, (
+        f"`{benchmark.name}` has run for {seconds:g} s of the {benchmark.timeout:g} allowed. {_SLOWER}, "
+        "and counts are exact on a workload of a tenth of a second. Give it a smaller one, if you can."
+    )
+
+
 def check_exit(benchmark: Benchmark, done: Exit, images: list[Image], output: str) -> None:
     if done.timed_out:
         raise CgciError(
             f"`{benchmark.run}` did not finish within {benchmark.timeout:g} s.",
-            "Programs run 20 to 50 times slower under valgrind: use a smaller input, or raise `timeout`. "
+            f"{_SLOWER}: use a smaller input, or raise `timeout`. "
             "Processes left in the background must end too.",
             output,
         )

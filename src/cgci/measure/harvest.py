@@ -24,10 +24,14 @@ def condense(folder: Path, tree: Path) -> None:
         while lines := stdout.read(1 << 20) + stdout.readline(1 << 20):
             digest.update(lines.replace(bytes(tree), b"").replace(bytes(folder), b""))
     (folder / "digest").write_text(digest.hexdigest())
-    (folder / "output").write_text(tail(folder / "stderr") or tail(folder / "stdout"), encoding="utf-8")
+    (folder / "output").write_text(last_words(folder), encoding="utf-8")
     for name in ("stdout", "stderr"):
         (folder / name).unlink()
     shutil.rmtree(folder / "home", ignore_errors=True)
+
+
+def last_words(folder: Path) -> str:
+    return tail(folder / "stderr") or tail(folder / "stdout")
 
 
 def output(folder: Path) -> str:

@@ -4,9 +4,8 @@ import asyncio
 import os
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from cgci.config import Benchmark, Case
 from cgci.errors import CgciError
@@ -21,12 +20,6 @@ from cgci.process.supervised import Exit, in_shell, supervise
 
 _RERUN = "If it trips over its own leftovers, remove them in `setup`."
 _MANY_THREADS = "--max-threads=10000"  # room for them slows every start, so it is given only where needed
-
-
-class Surroundings(NamedTuple):
-    cwd: Path
-    env: dict[str, str]
-    stdin: Path
 
 
 class Runner:
@@ -48,6 +41,7 @@ class Runner:
             # The same length for every run, since these paths are in the program's environment.
             folder = Path(tempfile.mkdtemp(dir=self.workshop.scratch))
             job, shelf = self._job(conditions.purpose), self._shelf(conditions)
+            job.if_slow = diagnosis.if_slow(self.benchmark) if conditions.is_first else None
             if is_cached := bool(shelf and self.trusts_cache and shelf.restore(folder)):
                 done = Exit(self.benchmark.exit_code, timed_out=False, seconds=0, cpu_seconds=0)
             else:
@@ -107,19 +101,10 @@ class Runner:
         """What the program prints when it runs natively, with these arguments added."""
         folder = Path(tempfile.mkdtemp(dir=self.workshop.scratch))
         async with self.workshop.scheduler.turn(self._job("list")):
-            cwd, env, stdin = await self.prepare(folder)
-            done = await supervise(
-                in_shell(self.command_with(arguments)),
-                cwd=cwd,
-                env=env,
-                stdin=stdin,
-                stdout=folder / "stdout",
-                stderr=folder / "stderr",
-                timeout=self.benchmark.timeout,
-            )
+            done = await self.launch(in_shell(self.command_with(arguments)), {}, folder)
         if done.timed_out or done.status != self.benchmark.exit_code:
             problem = f"`{self.command_with(arguments)}` {done}."
-            raise CgciError(problem, "Run it by hand.", tail(folder / "stderr") or tail(folder / "stdout"))
+            raise CgciError(problem, "Run it by hand.", harvest.last_words(folder))
         return (folder / "stdout").read_text(errors="replace")
 
     def command_with(self, arguments: Sequence[str]) -> str:
@@ -133,8 +118,17 @@ class Runner:
             alone=self._alone,
         )
 
-    async def prepare(self, folder: Path) -> Surroundings:
-        """Run `setup`, and make the program a home in `folder`."""
+    async def launch(
+        self,
+        argv: Sequence[str],
+        variables: Mapping[str, str],
+        folder: Path,
+        *,
+        timeout: float | None = None,
+        await_descendants: bool = False,
+        cpus: Collection[int] = (),
+    ) -> Exit:
+        """Run `setup`, then `argv` in the benchmark's surroundings. Its home and output are in `folder`."""
         benchmark = self.benchmark
         cwd = self.side.tree / benchmark.cwd
         await self._set_up(cwd)
@@ -144,12 +138,24 @@ class Runner:
                 f"There is no file `{benchmark.stdin}` to use as stdin.", "`stdin` names a file, from `cwd`."
             )
         (folder / "home").mkdir()
-        env = self.workshop.toolchain.benchmark_environment(folder / "home") | benchmark.env
-        return Surroundings(cwd, env, stdin)
+        return await supervise(
+            argv,
+            cwd=cwd,
+            env={
+                **self.workshop.toolchain.benchmark_environment(folder / "home"),
+                **benchmark.env,
+                **variables,
+            },
+            stdin=stdin,
+            stdout=folder / "stdout",
+            stderr=folder / "stderr",
+            timeout=timeout or benchmark.timeout,
+            await_descendants=await_descendants,
+            cpus=cpus,
+        )
 
     async def _execute(self, conditions: Conditions, folder: Path) -> Exit:
         benchmark, workshop = self.benchmark, self.workshop
-        cwd, env, stdin = await self.prepare(folder)
         conditions.pins.write(folder / "pins", workshop.checkout)
         pinning = {"CGCI_PIN": str(folder / "pins"), "CGCI_PADDING": conditions.pins.stack_padding}
         libraries = ["pin"] * benchmark.pin + ["plain_strings"] * conditions.plain_strings
@@ -157,7 +163,7 @@ class Runner:
         if isinstance(benchmark, Case):
             added = frameworks.of(benchmark).counting(benchmark.case, self.plan, folder)
             libraries.insert(0, "laps")
-        command, env = self.command_with(added.arguments), env | added.env
+        command, env = self.command_with(added.arguments), added.env
         preload = ":".join(str(workshop.preload(name)) for name in libraries)
         if conditions.tool:
             argv = valgrind.prepare(
@@ -173,17 +179,8 @@ class Runner:
             )
         else:
             argv = in_shell(command)
-            env |= {**pinning, "LD_PRELOAD": f"{preload}:{env.get('LD_PRELOAD', '')}"}
-        return await supervise(
-            argv,
-            cwd=cwd,
-            env=env,
-            stdin=stdin,
-            stdout=folder / "stdout",
-            stderr=folder / "stderr",
-            timeout=conditions.timeout or benchmark.timeout,
-            await_descendants=True,
-        )
+            env |= {**pinning, "LD_PRELOAD": f"{preload}:{benchmark.env.get('LD_PRELOAD', '')}"}
+        return await self.launch(argv, env, folder, timeout=conditions.timeout, await_descendants=True)
 
     async def _set_up(self, cwd: Path) -> None:
         if not cwd.is_dir():

@@ -1,13 +1,18 @@
 """Keep every core busy, while giving a job the privacy that it asks for."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-# Told the running jobs' labels, how many jobs are done, and how many are known so far.
-Watcher = Callable[[list[str], int, int], None]
+
+class Watcher(Protocol):
+    def show(self, running: list[str], done: int, known: int) -> None:
+        """The running jobs' labels, how many jobs are done, and how many are known so far."""
+
+    def tell(self, news: str) -> None: ...
 
 
 @dataclass(eq=False)
@@ -17,6 +22,7 @@ class Job:
     owns_tree: bool = False
     alone: bool = False
     had_company: bool = False
+    if_slow: tuple[float, str] | None = None  # after how many seconds to tell the user what
 
     def tolerates(self, other: "Job") -> bool:
         return not self.alone and not (self.owns_tree and self.tree == other.tree)
@@ -33,11 +39,17 @@ class Scheduler:
     @asynccontextmanager
     async def turn(self, job: Job) -> AsyncIterator[None]:
         admitted = self._waiting[job] = asyncio.Event()
+        reminder = None
         try:
             self._admit()
             await admitted.wait()
+            if job.if_slow:
+                seconds, news = job.if_slow
+                reminder = asyncio.get_running_loop().call_later(seconds, self._watcher.tell, news)
             yield
         finally:
+            if reminder:
+                reminder.cancel()
             self._waiting.pop(job, None)
             self._running = [other for other in self._running if other is not job]
             self._done += 1
@@ -53,4 +65,4 @@ class Scheduler:
                 for other in self._running:
                     other.had_company |= len(self._running) > 1
         known = self._done + len(self._running) + len(self._waiting)
-        self._watcher([job.label for job in self._running], self._done, known)
+        self._watcher.show([job.label for job in self._running], self._done, known)

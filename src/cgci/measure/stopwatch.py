@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 from cgci.config import Case
 from cgci.errors import CgciError
-from cgci.measure import frameworks
+from cgci.measure import frameworks, harvest
 from cgci.measure.frameworks.framework import Invocation
-from cgci.measure.logs import tail
 from cgci.measure.runner import Runner
 from cgci.measure.valgrind import words_of
 from cgci.model.timing import LEAST_SECONDS
-from cgci.process.supervised import in_shell, supervise
+from cgci.process.supervised import in_shell
 
 _SOURCE = Path(__file__).with_name("stopwatch.c")
 
@@ -54,20 +53,10 @@ async def run_natively(
     benchmark, report = runner.benchmark, folder / "stopwatch"
     if not (stopwatch := runner.workshop.scratch / "cgci-stopwatch").exists():
         await runner.workshop.compile(_SOURCE, stopwatch)
-    cwd, env, stdin = await runner.prepare(folder)
     command = runner.command_with(added.arguments)
     words = words_of(command)
     timed = ["program", *words] if words else ["shell", *in_shell(f"kill -STOP $$; {command}")]
-    done = await supervise(
-        [*under, str(stopwatch), str(report), *timed],
-        cwd=cwd,
-        env=env | added.env,
-        stdin=stdin,
-        stdout=folder / "stdout",
-        stderr=folder / "stderr",
-        timeout=benchmark.timeout,
-        cpus=cpus,
-    )
+    done = await runner.launch([*under, str(stopwatch), str(report), *timed], added.env, folder, cpus=cpus)
     remedy = "It passed under valgrind, so look for a race, for use of the real clock, or for leftovers."
     if done.timed_out:
         remedy = "Look for a deadlock, or raise `timeout`. Processes left in the background must end too."
@@ -76,7 +65,7 @@ async def run_natively(
         if status == benchmark.exit_code:
             return Sample(nanoseconds / 1e9, kibibytes * 1024)
         done = replace(done, status=status)
-    output = tail(folder / "stderr") or tail(folder / "stdout")
+    output = harvest.last_words(folder)
     with runner.log.open("a") as log:
         print(f"--- native: {done}", output, sep="\n", file=log)
     raise CgciError(f"`{benchmark.run}` {done}.", remedy, output)

@@ -42,9 +42,7 @@ class Comparison:
     async def matches(self, wanted: str | None) -> list[Match]:
         """Build both sides, and see what each has to run."""
         # If head fails, asyncio.run cancels the others, and their processes go with them.
-        base, head, _ = await asyncio.gather(
-            self._base_suite(), self._suite(self.head), self.workshop.equip()
-        )
+        base, head, _ = await asyncio.gather(self._base_suite(), self._head_suite(), self.workshop.equip())
         matches = [m for b in self.config.benchmarks for m in self._paired(b, base[b.name], head[b.name])]
         if chosen := [match for match in matches if match.failure or is_under(match.head.name, wanted)]:
             return chosen
@@ -61,16 +59,28 @@ class Comparison:
         await add_wall_time([(*pair, result) for pair, result in zip(pairs, results, strict=True)])
         return results
 
-    async def _suite(self, side: Side) -> Suite:
-        await self.workshop.build(side, self.config)
-        return await discover(self.workshop, side, self.config)
+    async def _head_suite(self) -> Suite:
+        await self.workshop.build(self.head, self.config)
+        return await discover(self.workshop, self.head, self.config)
 
     async def _base_suite(self) -> Suite:
         try:
-            suite = await self._suite(self.base)
+            await self._build_base()
+            suite = await discover(self.workshop, self.base, self.config)
         except CgciError as error:
             return {benchmark.name: error for benchmark in self.config.benchmarks}
         return {name: _on_base(one) if isinstance(one, CgciError) else one for name, one in suite.items()}
+
+    async def _build_base(self) -> None:
+        """A change that adds a benchmark may name a target that base lacks."""
+        try:
+            await self.workshop.build(self.base, self.config)
+        except CgciError:
+            if not (self.base_config and self.config.only_adds_to_the_build_of(self.base_config)):
+                raise
+            await self.workshop.build(
+                self.base, self.config.model_copy(update={"build": self.base_config.build})
+            )
 
     def _paired(
         self, declared: Benchmark, base: list[Benchmark] | CgciError, head: list[Benchmark] | CgciError

@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from cgci.analysis.names import object_name
 from cgci.config import Benchmark
 from cgci.errors import CgciError
 from cgci.measure.logs import tail
@@ -23,7 +24,6 @@ _COMMAND = re.compile(
     r"""(?P<rest>(?:(?:\s\d)?[<>]|[|&;\n]).*|)""",
     re.DOTALL,
 )
-_HASH = re.compile(r"-[0-9a-f]{16}$")
 _PLUMBING = re.compile(r"CARGO|CARGO_HOME|RUSTUP_.*|RUST_RECURSION_COUNT|SSL_CERT_.*|PATH|(OLD)?PWD|SHLVL|_")
 # A later build with other features replaces target/release/NAME, so it keeps a link to each program.
 _RECORDER = """\
@@ -92,11 +92,11 @@ async def launches(workshop: Workshop, side: Side, benchmark: Benchmark, timeout
 
     records = [(record, *_read(record)) for record in sorted(folder.glob("*/"))]
     names_one = len(re.findall(r"\s--(?:bench|test)[\s=][^\s*?]+(?!\S)", command["words"])) == 1
-    namesakes = Counter(_HASH.sub("", Path(words[1]).name) for _, words, _ in records)
+    namesakes = Counter(object_name(words[1]) for _, words, _ in records)
     found = []
     for record, (cwd, path, *arguments), given in records:
         program = Path(cwd, path)
-        target = _HASH.sub("", program.name)
+        target = object_name(path)
         if namesakes[target] > 1:
             target = f"{given.get('CARGO_PKG_NAME')}/{target}"
         elif target == program.name or (names_one and len(records) == 1):
