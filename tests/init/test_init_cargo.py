@@ -18,16 +18,17 @@ def test_a_workspace_in_a_subfolder(project):
         "a/src/lib.rs": "",
         "a/benches/parse.rs": MAIN,
         "a/benches/nightly.rs": "",
-        "b/Cargo.toml": manifest("b", bench("parse", 'path = "src/timings.rs"')),
+        "b/Cargo.toml": manifest("b", bench("parse", 'path = "src/bench/run.rs"')),
         "b/src/lib.rs": "",
-        "b/src/timings.rs": MAIN,
+        "b/src/bench/mod.rs": "",
+        "b/src/bench/run.rs": MAIN,
     }
     drafted = Drafted(project, {f"rust/{name}": text for name, text in files.items()})
     assert drafted.config["benchmark"] == [
         {"name": "a/parse", "run": "cargo bench -p a --bench parse --features x", "cwd": "rust"},
         {"name": "b/parse", "run": "cargo bench -p b --bench parse", "cwd": "rust"},
     ]
-    assert (drafted.build, drafted.harness) == (None, ["rust/a/benches/**"])
+    assert (drafted.build, drafted.harness) == (None, ["rust/a/benches/**", "rust/b/src/bench/run.rs"])
     assert drafted.inputs == {"image": "rust:1", "history": True}
     assert "Left out `nightly`" in drafted.outcome.stderr
 

@@ -1,3 +1,4 @@
+import pytest
 from init.drafted import CALLER, LIBRARY, MAIN, SMALLEST, Drafted, blamed, refusal
 
 
@@ -42,6 +43,45 @@ def test_a_project_in_a_subfolder_works_unedited(project):
     assert blamed(project, "it's [c]/src/work.c", "large") == ("work", "it's [c]/src/work.c", 3)
 
 
+@pytest.mark.parametrize(
+    ("settings", "added"),
+    [
+        ("set(CMAKE_BUILD_TYPE Debug)", " -DCMAKE_C_FLAGS=-O2"),
+        (
+            "set(CMAKE_BUILD_TYPE Release)\nset(CMAKE_C_FLAGS -Wall)",
+            " '-DCMAKE_C_FLAGS_RELEASE=-O3 -DNDEBUG -g'",
+        ),
+        ("add_compile_options(-O0)", ""),
+    ],
+)
+def test_a_library_is_optimised_whatever_the_project_sets(project, settings, added):
+    top = f"""{settings}
+        add_library(work work.c)
+        add_executable(bench bench.c)
+        target_compile_options(bench PRIVATE -O2 -g)
+        target_link_libraries(bench work)"""
+    drafted = Drafted(project, {"CMakeLists.txt": lists(top), "work.c": LIBRARY, "bench.c": CALLER})
+    assert drafted.build.splitlines()[0].endswith(f"=RelWithDebInfo{added}")
+    assert ("Found no way to add `-O2` to `work`" in drafted.outcome.stderr) == (not added)
+
+
+def test_a_program_starts_as_its_tests_or_its_inputs_suggest(project):
+    top = """
+        enable_testing()
+        add_executable(tested bench/tested.c)
+        add_test(NAME a COMMAND tested --in=${PROJECT_SOURCE_DIR}/bench/in.txt --benchmark_min_time=0)
+        set_tests_properties(a PROPERTIES ENVIRONMENT SIZE=2)
+        add_test(NAME b COMMAND tested --help)
+        add_test(NAME c COMMAND tested absent)
+        set_tests_properties(c PROPERTIES WILL_FAIL ON)
+        add_executable(reader bench/reader.c)"""
+    files = {"bench/tested.c": MAIN, "bench/reader.c": f'char *path = "in.txt";\n{MAIN}', "bench/in.txt": ""}
+    assert Drafted(project, {"CMakeLists.txt": lists(top), **files}).config["benchmark"] == [
+        {"name": "reader", "run": "../build/reader", "cwd": "bench"},
+        {"name": "tested", "run": "./tested --in=../bench/in.txt", "cwd": "build", "env": {"SIZE": "2"}},
+    ]
+
+
 def test_other_peoples_benchmarks_are_left_out(project, tmp_path):
     def theirs(name):
         return {"CMakeLists.txt": lists(f"add_executable({name}_bench bench.c)", name), "bench.c": MAIN}
@@ -63,10 +103,12 @@ def test_other_peoples_benchmarks_are_left_out(project, tmp_path):
 def test_library_code_never_joins_the_harness(project):
     top = """
         add_library(timing bench/timing.c src/benchmark.c)
-        add_executable(bench bench/bench_main.c bench/fixture.c src/benchmark.c src/work.c src/bench.h)"""
+        add_executable(bench bench/bench_main.c bench/fixture.c src/benchmark.c src/work.c src/bench.h)
+        add_executable(sort bench/sort.c src/testing/check.c)"""
     names = ["bench/timing.c", "bench/bench_main.c", "bench/fixture.c", "src/benchmark.c", "src/work.c"]
-    files = {"CMakeLists.txt": lists(top), **dict.fromkeys([*names, "src/bench.h"], "")}
-    assert Drafted(project, files).harness == ["bench/bench_main.c"]
+    files = dict.fromkeys([*names, "src/bench.h", "src/testing/check.c"], "")
+    drafted = Drafted(project, {"CMakeLists.txt": lists(top), "bench/sort.c": MAIN, **files})
+    assert drafted.harness == ["bench/bench_main.c", "bench/sort.c"]
 
 
 def test_tests_that_cannot_be_configured_are_switched_off(project):
@@ -78,9 +120,13 @@ def test_tests_that_cannot_be_configured_are_switched_off(project):
         endif()
         if(NOT NO_BENCHMARKS)
           add_executable(bench bench.c)
+        endif()
+        if(BIG_BENCH)
+          add_executable(big bench.c)
         endif()"""
-    drafted = Drafted(project, {**SMALLEST, "CMakeLists.txt": lists(top)})
-    assert "-DBUILD_TESTING=OFF -DNO_BENCHMARKS=OFF" in drafted.build
+    presets = '{"version": 3, "configurePresets": [{"name": "x", "cacheVariables": {"BIG_BENCH": "ON"}}]}'
+    drafted = Drafted(project, {**SMALLEST, "CMakeLists.txt": lists(top), "CMakePresets.json": presets})
+    assert "-DBUILD_TESTING=OFF -DNO_BENCHMARKS=OFF -DBIG_BENCH=ON" in drafted.build
 
 
 def test_benchmarks_among_the_tests_are_found(project):

@@ -24,8 +24,16 @@ def test_the_build_is_optimised_and_keeps_the_makefiles_flags(project, makefile,
 
 
 def test_a_makefile_that_takes_no_flags_gets_a_note(project):
-    drafted = Drafted(project, {"Makefile": "bench:\n\tgcc -o bench bench.c\n", "bench.c": MAIN})
+    drafted = Drafted(project, {"Makefile": "bench:\n\tgcc -s -o bench bench.c\n", "bench.c": MAIN})
     assert "Found no way to add `-O2 -g`" in drafted.outcome.stderr
+    assert "`bench` is linked with `-s`" in drafted.outcome.stderr
+    assert "`harness` has no source of `bench`" in drafted.outcome.stderr
+
+
+def test_a_benchmark_folder_may_be_a_project_of_its_own(project):
+    files = {"bench/Makefile": "sum: sum.c ../work.c\n", "bench/sum.c": CALLER, "work.c": LIBRARY}
+    drafted = Drafted(project, files)
+    assert (drafted.runs, drafted.harness) == ({"sum": "./sum"}, ["bench/sum.c"])  # not the Makefile's flags
 
 
 def test_a_recursive_make_works_unedited(project):

@@ -3,7 +3,7 @@
 import json
 import shlex
 import tomllib
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from cgci.scaffold import naming
@@ -29,15 +29,23 @@ def propose(site: Site) -> Plan | None:
         f"Left out `{target['name']}`: `#[bench]` runs for a set time. Use Criterion, or `harness = false`."
         for _, target in timed
     ]
+    others = [t for p, t in targets if (p, t) not in chosen and (p, t) not in benches]
+    modules = {file for package in members for file in _modules(site, package)}
+    modules -= set(site.own(target["src_path"] for _, target in [*chosen, *benches]))
     return Plan(
         build=None,  # cgci builds what a Cargo command names
         programs=[_program(site, *pair, in_workspace=len(members) > 1) for pair in chosen],
-        product=frozenset(
-            site.own(t["src_path"] for p, t in targets if (p, t) not in chosen and (p, t) not in benches)
-        ),
+        product=frozenset(modules.union(site.own(target["src_path"] for target in others))),
         inputs={"image": "rust:1"},
         notes=notes,
     )
+
+
+def _modules(site: Site, package: Any) -> list[PurePosixPath]:
+    """The metadata names only a crate's root, and any file in `src` may be one of its modules."""
+    src = site.locate(Path(package["manifest_path"]).with_name("src"))
+    inside = (file for file in site.files if file.suffix == ".rs" and file.is_relative_to(src))
+    return [file for file in inside if not file.is_relative_to(src / "bin")]
 
 
 def _uses_libtest(package: Any, target: Any) -> bool:

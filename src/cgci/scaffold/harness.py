@@ -8,17 +8,34 @@ from cgci.scaffold.plan import Plan
 from cgci.scaffold.site import Site
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inl")
+_ENTRY = re.compile(r"\bmain!?\s*\(|^\s*(BENCHMARK\w*\(|criterion_main!)", re.MULTILINE)
 
 
 def patterns(plan: Plan, site: Site) -> list[str]:
     sources = {source for program in plan.programs for source in program.sources}
     headers = {file for file in site.files if file.suffix in _HEADERS}
     # A header that a target lists is as likely to be the library's.
-    owned = (_owned(source, site.folder, plan.product) for source in sources - headers - plan.product)
-    paths = set(filter(None, owned))
+    candidates = sources - headers - plan.product
+    paths = set(filter(None, (_owned(source, site.folder, plan.product) for source in candidates)))
+    paths |= {s for s in candidates if not any(map(s.is_relative_to, paths)) and _is_driver(s, site)}
     if all(any(map(file.is_relative_to, paths)) for file in sources | headers | plan.product):
         return []  # the benchmarks are all the code there is, and both sides would be the same
     return sorted(_literal(path) + ("" if path in sources else "/**") for path in paths)
+
+
+def notes(plan: Plan) -> list[str]:
+    def is_shared(source: PurePosixPath) -> bool:
+        return not {_literal(source), *(f"{_literal(f)}/**" for f in source.parents)}.isdisjoint(plan.harness)
+
+    names = dict.fromkeys(f"`{p.name}`" for p in plan.programs if not any(map(is_shared, p.sources)))
+    note = f"`harness` has no source of {', '.join(names)}. Add any that holds no code under test"
+    return [f"{note}, or a larger workload will count as a regression."] if names else []
+
+
+def _is_driver(source: PurePosixPath, site: Site) -> bool:
+    """Where a program among benchmarks or tests starts is its own, whatever lies beside it."""
+    is_apart = any(map(naming.is_apart_from_product, source.parts[:-1]))
+    return is_apart and bool(_ENTRY.search(site.read(source)))
 
 
 def _owned(

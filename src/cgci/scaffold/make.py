@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from cgci.scaffold import naming, packages, transcript
+from cgci.scaffold import flags, naming, packages, transcript
 from cgci.scaffold.plan import Plan, Program
 from cgci.scaffold.site import Site
 from cgci.scaffold.transcript import Command
@@ -39,6 +39,7 @@ def propose(site: Site) -> Plan | None:
 
     goals = dict.fromkeys(_goal(site, program, targets, dry_runs) for program in chosen)
     build, notes = _optimised(site, [goal for goal in goals if goal], database)
+    notes += (note for program in chosen for note in flags.stripping(program.name, links[program].words))
     linked = {source for program in chosen for source in sources[program]}
     return Plan(
         build=build,
@@ -75,7 +76,7 @@ def _program(site: Site, program: Path, sources: list[PurePosixPath], commands: 
         c for c in commands if c.path(c.words[0]) == program and not re.search("[$`<>*]", "".join(c.words))
     )
     use = next(uses, Command(site.root, [str(program)]))
-    args = [os.path.relpath(w, use.cwd) if Path(w).is_relative_to(site.tree) else w for w in use.words[1:]]
+    args = [site.portable(word, use.cwd) for word in use.words[1:]]
     run = shlex.join([site.command(program, use.cwd), *args])
     return Program(program.name, run, site.locate(use.cwd), sources)
 
@@ -86,21 +87,21 @@ def _optimised(site: Site, goals: list[str], database: str) -> tuple[str, list[s
     compiles = [command for command in _dry_run(site, plain) if command.sources]
     if all(command.optimises and command.keeps_debug_info for command in compiles):
         return plain, []
-    flags = "-g" if all(command.optimises for command in compiles) else "-O2 -g"
-    for build in _adding(site, flags, goals, database):
+    needed = "-g" if all(command.optimises for command in compiles) else "-O2 -g"
+    for build in _adding(site, needed, goals, database):
         changed = [command for command in _dry_run(site, build) if command.sources]
         if len(changed) == len(compiles) and all(c.optimises and c.keeps_debug_info for c in changed):
             return build, []
-    return plain, [f"Found no way to add `{flags}` to every compiler command. Add it in the Makefile."]
+    return plain, [f"Found no way to add `{needed}` to every compiler command. Add it in the Makefile."]
 
 
-def _adding(site: Site, flags: str, goals: list[str], database: str) -> Iterator[str]:
+def _adding(site: Site, needed: str, goals: list[str], database: str) -> Iterator[str]:
     """`make CFLAGS=...` would throw away the Makefile's own flags."""
     makefile = next(name for name in MARKERS if (site.root / name).exists())
-    appended = shlex.join(["printf", r"override %s += " + flags + r"\n", "CFLAGS", "CXXFLAGS"])
+    appended = shlex.join(["printf", r"override %s += " + needed + r"\n", "CFLAGS", "CXXFLAGS"])
     yield f"{appended} | {shlex.join(['make', '-f', makefile, '-f', '-', *goals])}"
     # These reach a second make too, and a rule that ignores CFLAGS.
     compilers = dict(re.findall(r"(?m)^(CC|CXX) :?= (.+)$", database))
     yield shlex.join(
-        ["make", *(f"{name}={value} {flags}" for name, value in sorted(compilers.items())), *goals]
+        ["make", *(f"{name}={value} {needed}" for name, value in sorted(compilers.items())), *goals]
     )

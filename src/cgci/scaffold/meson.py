@@ -59,7 +59,7 @@ def _plan(site: Site, folder: str, setup: list[str], about: Any) -> Plan:
     }
     # Where nothing is declared with `benchmark()`, names are all there is to go by.
     declared = [benchmark for benchmark in about["benchmarks"] if benchmark["cmd"][0] in executables] or [
-        {"name": target["name"], "cmd": target["filename"], "workdir": str(site.root)}
+        {"name": target["name"], "cmd": target["filename"], "workdir": _starting_folder(site, target)}
         for target in naming.likeliest(
             executables.values(), lambda target: site.clues(target["name"], _sources(site, target))
         )
@@ -79,13 +79,13 @@ def _plan(site: Site, folder: str, setup: list[str], about: Any) -> Plan:
     )
 
 
+def _starting_folder(site: Site, target: Any) -> Path:
+    return site.starting_folder(Path(target["filename"][0]), _sources(site, target))
+
+
 def _program(site: Site, folder: str, benchmark: Any, target: Any) -> Program:
     cwd = benchmark["workdir"] or folder  # where Meson would start it
-
-    def portable(word: str) -> str:
-        is_ours = Path(word).is_relative_to(site.tree)
-        return os.path.relpath(word, site.root / cwd) if is_ours else word
-
+    portable = partial(site.portable, cwd=cwd)
     program, *args = benchmark["cmd"]
     return Program(
         benchmark["name"],

@@ -9,6 +9,7 @@ T = TypeVar("T")
 
 _BENCH = re.compile(r"(?<!work)(?<!test)bench", re.IGNORECASE)
 _BENCH_FOLDER = re.compile(r"(micro[-_]?)?bench(es|s|marks?|marking)?", re.IGNORECASE)
+_TEST_FOLDER = re.compile(r"test(s|ing)?", re.IGNORECASE)
 _SPEED = re.compile(r"(?<![a-z])(perf|performance|speed|bm)(tests?)?(?![a-z])", re.IGNORECASE)
 _VENDOR_FOLDER = re.compile(
     r"(third|3rd)[-_]?party|vendor(ed)?|extern(als?)?|_?deps|subprojects|node_modules", re.IGNORECASE
@@ -25,6 +26,10 @@ def hints_at_benchmark(name: str) -> bool:
 
 def is_benchmark_folder(name: str) -> bool:
     return bool(_BENCH_FOLDER.fullmatch(name))
+
+
+def is_apart_from_product(folder: str) -> bool:
+    return is_benchmark_folder(folder) or bool(_TEST_FOLDER.fullmatch(folder))
 
 
 def is_vendored(path: PurePosixPath) -> bool:

@@ -6,8 +6,8 @@ import re
 import shlex
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from cgci.errors import CgciError
@@ -16,6 +16,8 @@ from cgci.process.supervised import in_shell, supervise
 from cgci.scaffold import naming
 
 _TIMEOUT = 900  # configuring may fetch dependencies
+_INCLUDE = re.compile(r"(?m)^\s*#\s*include.*")
+_PATH_LITERAL = re.compile(r'"((?:\.\.?/)*\w[\w./ -]{0,200})"')
 
 
 class RefusalError(CgciError):
@@ -34,10 +36,15 @@ class Site:
     def root(self) -> Path:
         return self.tree / self.folder
 
+    def within(self, folder: Path) -> "Site":
+        return replace(self, folder=self.locate(folder))
+
+    def read(self, file: PurePosixPath) -> str:
+        return (self.tree / file).read_text(encoding="utf-8-sig", errors="replace")
+
     def declares_project(self, file: str) -> bool:
         """A CMake or Meson file with no `project()` is a part of some other project."""
-        text = (self.root / file).read_text(encoding="utf-8-sig", errors="replace")
-        return bool(re.search(r"(?im)^\s*project\s*\(", text))
+        return bool(re.search(r"(?im)^\s*project\s*\(", self.read(self.folder / file)))
 
     def require(self, tool: str, remedy: str) -> None:
         if not shutil.which(tool, path=self.env.get("PATH")):
@@ -79,9 +86,25 @@ class Site:
         path = os.path.relpath(self.root / program, self.root / cwd)
         return path if "/" in path and not path.startswith("-") else f"./{path}"
 
-    def clues(self, name: str, sources: Iterable[PurePosixPath]) -> list[str]:
+    def portable(self, word: str, cwd: str | os.PathLike[str]) -> str:
+        """Without the copy's path, which may follow an option or be one of a list."""
+        paths = re.escape(str(self.tree)) + r"(/[^:,]*)?"
+        return re.sub(paths, lambda path: self._relative(path[0], cwd), word)
+
+    def _relative(self, path: str, cwd: str | os.PathLike[str]) -> str:
+        return os.path.relpath(path, self.root / cwd) + ("/" if path.endswith("/") else "")
+
+    def starting_folder(self, program: Path, sources: Sequence[PurePosixPath]) -> Path:
+        """Where the most of the paths that its sources spell out lead somewhere."""
+        texts = (_INCLUDE.sub("", self.read(source)) for source in sources)
+        words = {word for text in texts for word in _PATH_LITERAL.findall(text)}
+        paths = [word for word in words if re.search("[./]", word)]  # any word may be a folder's name
+        folders = [self.root, *((self.tree / source).parent for source in sources), program.parent]
+        # The program's folder may not be there yet, so `..` is resolved by name.
+        return max(folders, key=lambda f: sum(Path(os.path.normpath(f / path)).exists() for path in paths))
+
+    def clues(self, name: str, sources: Sequence[PurePosixPath]) -> list[str]:
         """The names that may mark a program as a benchmark. A tool can have a `bench.c` among its files."""
-        paths = [PurePosixPath(os.path.relpath(source, self.folder)) for source in sources]
-        folders = [part for path in paths for part in path.parts[:-1]]
+        folders = [part for source in sources for part in source.parts[:-1]]
         marked = [part for part in folders if naming.is_benchmark_folder(part) or part == "perf"]
-        return [name, *marked, *(path.stem for path in paths if len(paths) == 1)]
+        return [name, *marked, *(source.stem for source in sources if len(sources) == 1)]

@@ -93,7 +93,8 @@ def _first(projects: list[Project], site: Site, tell: Callable[[str], None]) -> 
             continue
         if plan and plan.programs:
             skipped = [f"Passed over {failed}: {error.problem}" for failed, error in failures.items()]
-            return project, replace(plan, harness=harness.patterns(plan, site), notes=[*skipped, *plan.notes])
+            plan = replace(plan, harness=harness.patterns(plan, site))
+            return project, replace(plan, notes=[*skipped, *plan.notes, *harness.notes(plan)])
         notes |= dict.fromkeys(plan.notes if plan else ())
     for project, failure in failures.items():
         problem = f"Found no benchmark, and could not read {project}: {failure.problem}"

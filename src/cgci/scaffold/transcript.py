@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from cgci.scaffold import flags
+
 _DIRECTORY = re.compile(r"\S*make(?:\[\d+\])?: (Entering|Leaving) directory [`'](.*)'")
 _COMPILER = re.compile(r"(.*-)?(cc|gcc|clang|[cg]\+\+|clang\+\+|gfortran|c99)(-[\d.]+)?")
 _SOURCES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".f", ".f90")
@@ -44,13 +46,11 @@ class Command:
 
     @property
     def optimises(self) -> bool:
-        levels = [word for word in self.words if word.startswith("-O")]
-        return bool(levels) and levels[-1] not in ("-O0", "-Og")
+        return flags.optimise(self.words)
 
     @property
     def keeps_debug_info(self) -> bool:
-        levels = [word for word in self.words if re.fullmatch(r"-g(gdb|dwarf-?)?\d?", word)]
-        return bool(levels) and levels[-1] != "-g0"
+        return flags.keep_debug_info(self.words)
 
 
 def commands(transcript: str, root: Path) -> Iterator[Command]:
