@@ -18,6 +18,8 @@ from cgci.pipeline.timing import add_wall_time
 from cgci.pipeline.trial import Trial
 from cgci.pipeline.write_up import WriteUp, without_counts
 
+_EXPECTED_ONCE = "If the change adds what `build` names, this clears once it is merged."
+
 
 @dataclass(frozen=True)
 class Match:
@@ -75,8 +77,9 @@ class Comparison:
         """A change that adds a benchmark may name a target that base lacks."""
         try:
             await self.workshop.build(self.base, self.config)
-        except CgciError:
+        except CgciError as error:
             if not (self.base_config and self.config.only_adds_to_the_build_of(self.base_config)):
+                error.remedy = f"{_EXPECTED_ONCE} {error.remedy}"
                 raise
             await self.workshop.build(
                 self.base, self.config.model_copy(update={"build": self.base_config.build})

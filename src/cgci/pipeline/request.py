@@ -32,7 +32,9 @@ class Request:
 
     def config(self, repository: Repository) -> Config:
         file = self._file(repository)
-        config = self._overridden(_read(file) if self.config_file or file.exists() else Config())
+        config = self._overridden(
+            _read(self.config_file or file) if self.config_file or file.exists() else Config()
+        )
         if not config.benchmarks:
             raise UsageError(
                 "There is no benchmark to run.",
