@@ -1,4 +1,5 @@
 import pytest
+from formats.calls import call_counts
 
 from cgci.errors import ProfileError
 from cgci.formats import callgrind
@@ -47,7 +48,7 @@ def test_parts_share_names_and_are_added_by_event():
 def test_positions_are_relative_by_column_and_a_callees_place_lasts_one_call():
     text = "positions: instr line\nevents: A\nob=o\nfl=a.c\nfn=f\n0x10 7 1\ncob=l\ncfi=l.c\ncfn=g\ncalls=2 +99 +99\n+2 -1 5\nfi=h.h\ncfn=g\ncalls=1 0 0\n* +3 6"
     f = Function("o", "a.c", "f")
-    assert parse(text, detailed=True).call_counts == {
+    assert call_counts(parse(text, detailed=True)) == {
         Call(Site(f, "a.c", 6, 18), Function("l", "l.c", "g")): 2,
         Call(Site(f, "h.h", 9, 18), Function("o", "h.h", "g")): 1,
     }
@@ -113,4 +114,4 @@ def test_a_function_that_comes_back_after_many_others_is_added_up():
     body = "".join(f"fn=f{n}\n1 {n}\ncfn=g\ncalls=2 0\n1 5\n" for n in range(2500))
     profile = parse(f"events: A\n{body}{body}", detailed=True)
     assert list(profile.site_costs.values()) == [[2 * n] for n in range(2500)]
-    assert set(profile.call_counts.values()) == {4}
+    assert set(call_counts(profile).values()) == {4}

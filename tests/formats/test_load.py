@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from formats.calls import call_counts
 
 from cgci.errors import ProfileError
 from cgci.formats import limits
@@ -28,7 +29,7 @@ def test_stacks_count_an_edge_once():
     edges = {(call.site.function.name, call.callee.name): row for call, row in profile.call_costs.items()}
     assert (column.name, costs(profile), len(profile.stacks)) == ("in", {"b": 4, "a": 2}, 3)
     assert edges == {("a", "b"): [4], ("b", "a"): [3]}
-    assert set(profile.call_counts.values()) == {0}
+    assert set(call_counts(profile).values()) == {0}
 
 
 @pytest.mark.parametrize(

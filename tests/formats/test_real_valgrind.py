@@ -3,6 +3,7 @@ import re
 import subprocess
 
 import pytest
+from formats.calls import call_counts
 
 from cgci.errors import ProfileError
 from cgci.formats.load import load
@@ -57,7 +58,7 @@ def test_the_parser_agrees_with_valgrinds_totals(program, flags):
     assert detailed.self_costs == brief.self_costs
     assert detailed.summed(detailed.site_costs.values()) == brief.totals()
     assert (
-        sum(count for call, count in detailed.call_counts.items() if call.callee.name.startswith("fib"))
+        sum(count for call, count in call_counts(detailed).items() if call.callee.name.startswith("fib"))
         == 8361
     )
     assert {site.line for site in detailed.site_costs if site.function.name.startswith("fib")} == {2}

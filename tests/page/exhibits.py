@@ -5,7 +5,7 @@ import gzip
 import json
 from itertools import pairwise
 
-from cgci.model.profile import Call, Column, Function, Profile, Site, accumulate
+from cgci.model.profile import Column, Entry, Function, Profile, Site, accumulate
 from cgci.report import page
 
 
@@ -37,9 +37,10 @@ def counted(stacks, marks_recursion=True):
             function(name + "'2" * (marks_recursion and name in names[:at])) for at, name in enumerate(names)
         ]
         accumulate(profile.self_costs, frames[-1], [cost])
-        profile.add_site(Site(frames[-1], "bench.c", 1, 0), [cost])
-        for caller, callee in pairwise(frames):
-            profile.add_call(Call(Site(caller, "bench.c", 2, 0), callee), 1, [cost])
+        calls = [
+            Entry(Site(caller, "bench.c", 2, 0), [cost], callee, 1) for caller, callee in pairwise(frames)
+        ]
+        profile.add_entries([Entry(Site(frames[-1], "bench.c", 1, 0), [cost]), *calls])
     return profile
 
 

@@ -1,5 +1,9 @@
 """Find what runs from different sources have in common, and explain one against another."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from cgci.analysis import units
 from cgci.analysis.attribution import causes
 from cgci.analysis.attribution.case import Subject
@@ -70,11 +74,16 @@ def _as_tabled(table: RunTable, profile: Profile, at: int, other: int) -> Profil
     for function, costs in profile.self_costs.items():
         if function in renamed:
             accumulate(tabled.self_costs, renamed[function], costs)
-    for (function, file), (own, _) in profile.code.items():
-        if own and (function_now := renamed.get(function)):
-            is_home = file.endswith(function_now.file.removeprefix("./"))
-            lines = own.copy() if is_home else {0: sum(own.values())}
-            tabled.add_code((function_now, function_now.file), (lines, {}))
+    if profile.has_sites:
+        places, groups = profile.places()
+        is_known = [function in renamed for function, _ in places]
+        is_home = [f in renamed and file.endswith(renamed[f].file.removeprefix("./")) for f, file in places]
+        functions = [renamed.get(function, function) for function in profile.functions]
+        rows = profile.rows
+        rows = replace(rows, file=rows.function, line=rows.line * groups.spread(np.array(is_home)))
+        tabled.add_rows(
+            rows[rows.is_own & groups.spread(np.array(is_known))], functions, (f.file for f in functions)
+        )
     tabled.unlisted = [
         total - listed
         for total, listed in zip(profile.totals().values(), tabled.totals().values(), strict=True)

@@ -1,20 +1,20 @@
 """Walks over a call graph. None recurses, since call chains can be longer than Python's stack."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
 
 
 def reachable(
-    edges: Mapping[Node, Iterable[Node]], starts: Iterable[Node], stop: Collection[Node] = ()
+    successors: Callable[[Node], Iterable[Node]], starts: Iterable[Node], stop: Collection[Node] = ()
 ) -> set[Node]:
     """The starts and all that they lead to. A node in `stop` is reached, and not left."""
     reached, pending = set(), list(starts)
     while pending:
         if (node := pending.pop()) not in reached:
             reached.add(node)
-            pending += () if node in stop else edges.get(node, ())
+            pending += () if node in stop else successors(node)
     return reached
 
 

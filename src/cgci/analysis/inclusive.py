@@ -6,9 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import add
+from typing import Any
+
+import numpy as np
 
 from cgci.analysis import graphs
+from cgci.model.arrays import Array, Groups, Numbering, across
 from cgci.model.profile import Function, Profile, accumulate
+from cgci.model.rows import Rows
 
 Numbers = dict[Function, int]  # of functions, by one profile's spelling
 Edge = tuple[int, int]  # caller, callee
@@ -57,42 +62,34 @@ class CallGraph:
     def leads_back(self, callees: set[int], callers: set[int]) -> bool:
         if len(callers) == 1:  # the usual case, which needs no walk
             return any(self.component[a] == self.component[b] for a in callers for b in callees)
-        return not callers.isdisjoint(graphs.reachable(self.callees, callees))
+        return not callers.isdisjoint(graphs.reachable(self.callees.__getitem__, callees))
 
     def _add_up(self, flow: Flow, profile: Profile, numbers: Numbers) -> None:
         outermost, component = _outermost(numbers), self.component
-        # What each pays for its calls, packed.
-        of_function: dict[int, int] = defaultdict(int)
-        of_component: dict[int, int] = defaultdict(int)
-        of_spelling: dict[Function, int] = defaultdict(int)
-        of_edge: dict[Edge, int] = defaultdict(int)
-        for calling, called, _, packed in profile.edges():
-            caller, callee = edge = numbers[calling], numbers[called]
-            leaves = component[caller] != component[callee]
-            if leaves:
-                of_component[component[caller]] += packed
-            if caller != callee:
-                of_function[caller] += packed
-                if leaves or outermost.get(callee) == called:
-                    of_edge[edge] += packed
-            of_spelling[calling] += packed
-
-        def with_calls(own: Iterable[int], calls: int) -> list[int]:
-            return list(map(add, own, profile.unpacked(calls)))
-
-        flow.costs = {edge: profile.unpacked(packed) for edge, packed in of_edge.items()}
-        flow.inclusive = {
-            function: with_calls(own, of_function[function]) for function, own in flow.own.items()
-        }
+        calls, caller, callee = _calls(profile, numbers)
+        spellings = Numbering(profile.functions)
+        is_outermost = np.isin(calls.callee, spellings.column(outermost.values()))
+        cycle_of = np.array([component.get(numbers.get(f, -1), -1) for f in profile.functions])
+        leaves, is_other = cycle_of[calls.function] != cycle_of[calls.callee], caller != callee
+        # What each pays for its calls.
+        of_function = _sums(calls.costs, is_other, caller)
+        of_component = _sums(calls.costs, leaves, cycle_of[calls.function])
+        of_spelling = _sums(calls.costs, calls.is_call, calls.function)
+        flow.costs = _sums(calls.costs, is_other & (leaves | is_outermost), caller, callee)
         zeros = [0] * len(self.events)
+
+        def with_calls(own: Iterable[int], paid: list[int] | None) -> list[int]:
+            return list(map(add, own, paid or zeros))
+
+        flow.inclusive = {f: with_calls(own, of_function.get((f,))) for f, own in flow.own.items()}
         for cycle in self.cycles:
             members = [function for function in cycle if function in flow.own]
             own = profile.summed(flow.own[function] for function in members).values()
-            whole_cycle = with_calls(own, of_component[component[cycle[0]]])
+            whole_cycle = with_calls(own, of_component.get((component[cycle[0]],)))
             for function in members:
                 if outer := outermost.get(function):
                     flow.inclusive[function] = with_calls(
-                        profile.self_costs.get(outer, zeros), of_spelling[outer]
+                        profile.self_costs.get(outer, zeros), of_spelling.get((spellings[outer],))
                     )
                 else:
                     flow.inclusive[function] = list(map(min, flow.inclusive[function], whole_cycle))
@@ -109,13 +106,28 @@ def _with_self_costs(profile: Profile, numbers: Numbers) -> Flow:
 
 def _counted(profile: Profile, numbers: Numbers) -> Flow:
     flow = _with_self_costs(profile, numbers)
-    for calling, called, count, _ in profile.edges():
-        caller, callee = edge = numbers[calling], numbers[called]
-        # Entering a part that the compiler split off is no call.
-        if caller != callee or called == calling or _NESTED.search(called.name):
-            flow.edges.add(edge)
-            flow.counts[edge] += count
+    calls, caller, callee = _calls(profile, numbers)
+    is_nested = np.array([bool(_NESTED.search(function.name)) for function in profile.functions], bool)
+    # Entering a part that the compiler split off is no call.
+    is_real = (caller != callee) | (calls.function == calls.callee) | is_nested[calls.callee]
+    flow.counts.update(_sums(calls.count, is_real, caller, callee))
+    flow.edges.update(flow.counts)
     return flow
+
+
+def _calls(profile: Profile, numbers: Numbers) -> tuple[Rows, Array, Array]:
+    """With the numbers of their callers and callees."""
+    calls = profile.rows[profile.rows.is_call]
+    number = np.array([numbers.get(function, -1) for function in profile.functions], np.int32)
+    return calls, number[calls.function], number[calls.callee]
+
+
+def _sums(values: Array, chosen: Array, *keys: Array) -> dict[Any, Any]:
+    """Of the chosen rows, by the tuple of their keys."""
+    keys = tuple(key[chosen] for key in keys)
+    groups = Groups(*keys)
+    sums = groups.sums(values[chosen]).tolist()
+    return dict(zip(across(*(key[groups.firsts] for key in keys)), sums, strict=True))
 
 
 def _sampled(profile: Profile, numbers: Numbers) -> Flow:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Self
 
 from cgci.analysis import identity
-from cgci.analysis.attribution.traces import source_root
+from cgci.analysis.attribution.scope import source_root
 from cgci.errors import UsageError
 from cgci.model.profile import Column, Function, Profile
 

@@ -37,7 +37,7 @@ def _restated(profile: Profile, events: list[str], decimals: Mapping[str, int]) 
         profile,
         events=events,
         self_costs=table(profile.self_costs),
-        code=profile.restated_code(row),
+        rows=profile.rows.restated(row),
         stacks=table(profile.stacks),
         unlisted=profile.unlisted and row(profile.unlisted),
         decimals=dict(decimals),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cgci.formats import limits
-from cgci.formats.callgrind_events import event_names
+from cgci.formats.callgrind.events import event_names
 from cgci.formats.malformed import Malformed, quoted
 from cgci.formats.source import Text
 from cgci.model.profile import Function, Profile, accumulate

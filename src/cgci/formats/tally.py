@@ -8,7 +8,7 @@ from math import lcm
 
 from cgci.formats import limits
 from cgci.formats.malformed import Malformed
-from cgci.model.profile import Call, Function, Profile, Site, accumulate
+from cgci.model.profile import Entry, Function, Profile, Site, accumulate
 
 Amount = int | Fraction
 Stack = tuple[Function, ...]  # root first
@@ -75,5 +75,5 @@ def _add_calls(profile: Profile) -> None:
         # Recursion repeats an edge, but the sample was taken once.
         for edge in dict.fromkeys(pairwise(stack)):
             accumulate(edges, edge, costs)
-    for (caller, callee), costs in edges.items():
-        profile.add_call(Call(Site(caller, caller.file, 0, 0), callee), 0, costs)  # samples count no calls
+    # Samples count no calls.
+    profile.add_entries([Entry(Site(f, f.file, 0, 0), costs, callee) for (f, callee), costs in edges.items()])

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from cgci.analysis import machine_code, names
-from cgci.analysis.attribution.traces import Scope
+from cgci.analysis.attribution.scope import Scope
 from cgci.analysis.attribution.vectors import Build
 from cgci.analysis.build_flaws import Builder, Finding, Flaw
 from cgci.analysis.machine_code import Unoptimised

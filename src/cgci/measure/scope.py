@@ -28,7 +28,11 @@ async def flags_for(runner: Runner, survey: Run) -> list[str]:
         if any(_matches(f.function, wanted) for f in frames.get((site.function.object, site.address), ())[1:])
     }
     callees = _callees(profile)
-    outside = graphs.reachable(callees, set(callees) - set().union(*callees.values()), stop=matches)
+
+    def called_by(name: str) -> set[str]:
+        return callees.get(name, set())
+
+    outside = graphs.reachable(called_by, set(callees) - set().union(*callees.values()), stop=matches)
     outermost = matches & outside
     if escaped := (inlined_into & outside) - matches:
         raise CgciError(
@@ -41,7 +45,7 @@ async def flags_for(runner: Runner, survey: Run) -> list[str]:
             f"Check its name, and keep the program's symbols. {_NO_INLINING}",
         )
     for name in outermost:
-        if nested := graphs.reachable(callees, callees[name]) & outermost - {name}:
+        if nested := graphs.reachable(called_by, callees[name]) & outermost - {name}:
             raise CgciError(
                 f"`{wanted}` matches `{min(nested)}`, which runs both on its own and inside `{name}`.",
                 "Name one of them in full, or a function that calls both.",

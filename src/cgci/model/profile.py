@@ -1,14 +1,16 @@
 """One run's costs. Every list of costs has an entry for each of the profile's events, in their order."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import chain
 from operator import add, itemgetter
 from typing import NamedTuple, TypeVar
 
+import numpy as np
+
+from cgci.model.arrays import Array, Groups, Numbering, across, exact
 from cgci.model.events import CYCLE_WEIGHTS, CYCLES
-from cgci.model.lanes import LANE, LANE_MASK, pack, unpack
+from cgci.model.rows import NO_ROWS, OWN, Rows
 
 Key = TypeVar("Key")
 
@@ -37,10 +39,13 @@ class Call(NamedTuple):
     callee: Function
 
 
-# One function's code in one file: self costs by position, then inclusive costs by position and callee.
-# There can be millions of both, so they are packed in lanes. A position is a line, then an address.
-# A call is its count, then its costs.
-Code = tuple[dict[int, int], dict[tuple[int, Function], int]]
+class Entry(NamedTuple):
+    """One of a profile's rows, spelt out."""
+
+    site: Site
+    costs: list[int]
+    callee: Function | None = None
+    calls: int = 0
 
 
 @dataclass(slots=True)
@@ -48,7 +53,9 @@ class Profile:
     events: list[str]
     self_costs: dict[Function, list[int]] = field(default_factory=dict)
     # The rest is read only on request.
-    code: dict[tuple[Function, str], Code] = field(default_factory=dict)
+    rows: Rows = field(default_factory=lambda: NO_ROWS)
+    functions: list[Function] = field(default_factory=list)  # which the rows refer to by number
+    files: list[str] = field(default_factory=list)
     stacks: dict[tuple[Function, ...], list[int]] = field(default_factory=dict)  # root first, if sampled
     # A report with a cut-off leaves functions out. Then this is their cost, and a missing one is unknown.
     unlisted: list[int] | None = None
@@ -56,70 +63,52 @@ class Profile:
 
     @property
     def has_sites(self) -> bool:
-        return any(own for own, _ in self.code.values())
+        return bool(self.rows.is_own.any())
 
     @property
     def has_calls(self) -> bool:
-        return any(calls for _, calls in self.code.values())
+        return bool(self.rows.is_call.any())
 
     @property
     def site_costs(self) -> dict[Site, list[int]]:
-        """Unpacked at each use, as are `call_costs` and `call_counts`."""
-        return {
-            _site_at(*place, position): self.unpacked(costs)
-            for place, (own, _) in self.code.items()
-            for position, costs in own.items()
-        }
+        """Spelt out at each use, as is `call_costs`."""
+        return {entry.site: entry.costs for entry in self.entries(self.rows.is_own)}
 
     @property
     def call_costs(self) -> dict[Call, list[int]]:
-        return {call: self.unpacked(packed >> LANE) for call, packed in self._calls()}
+        return {Call(e.site, e.callee): e.costs for e in self.entries(self.rows.is_call) if e.callee}
 
-    @property
-    def call_counts(self) -> dict[Call, int]:
-        return {call: packed & LANE_MASK for call, packed in self._calls()}
+    def entries(self, chosen: Array) -> Iterator[Entry]:
+        for function, file, address, line, callee, count, costs in across(*self.rows[chosen].columns):
+            site = Site(self.functions[function], self.files[file], line, address)
+            yield Entry(site, costs, None if callee == OWN else self.functions[callee], count)
 
-    def _calls(self) -> Iterator[tuple[Call, int]]:
-        for place, (_, calls) in self.code.items():
-            for (position, callee), packed in calls.items():
-                yield Call(_site_at(*place, position), callee), packed
+    def places(self) -> tuple[list[tuple[Function, str]], Groups]:
+        """The rows by function and file."""
+        groups = Groups(self.rows.function, self.rows.file)
+        firsts = across(self.rows.function[groups.firsts], self.rows.file[groups.firsts])
+        return [(self.functions[function], self.files[file]) for function, file in firsts], groups
 
-    def edges(self) -> Iterator[tuple[Function, Function, int, int]]:
-        """For each call site: the caller, the callee, the count and the packed inclusive costs."""
-        for (caller, _), (_, calls) in self.code.items():
-            for (_, callee), packed in calls.items():
-                yield caller, callee, packed & LANE_MASK, packed >> LANE
+    def add_entries(self, entries: Sequence[Entry]) -> None:
+        functions, files = Numbering[Function](), Numbering[str]()
+        rows = Rows(
+            function=functions.column(entry.site.function for entry in entries),
+            file=files.column(entry.site.file for entry in entries),
+            address=np.array([entry.site.address for entry in entries], np.uint64),
+            line=np.array([entry.site.line for entry in entries], np.uint64),
+            callee=np.array([functions[e.callee] if e.callee else OWN for e in entries], np.int32),
+            count=exact([entry.calls for entry in entries]),
+            costs=exact([entry.costs for entry in entries]),
+        )
+        self.add_rows(rows, functions.things, files.things)
 
-    def add_site(self, site: Site, costs: Sequence[int]) -> None:
-        self.add_code((site.function, site.file), ({_position(site): pack(costs)}, {}))
-
-    def add_call(self, call: Call, count: int, costs: Sequence[int]) -> None:
-        calls = {(_position(call.site), call.callee): pack([count, *costs])}
-        self.add_code((call.site.function, call.site.file), ({}, calls))
-
-    def add_code(self, place: tuple[Function, str], code: Code) -> None:
-        """The profile may keep `code` itself, and change it."""
-        if (known := self.code.setdefault(place, code)) is not code:
-            _add_up(known[0], code[0])
-            _add_up(known[1], code[1])
-
-    def restated_code(self, restate: Callable[[list[int]], list[int]]) -> dict[tuple[Function, str], Code]:
-        """A copy, with each list of costs replaced."""
-
-        @cache
-        def repacked(costs: int) -> int:
-            return pack(restate(self.unpacked(costs)))
-
-        return {
-            place: (
-                {position: repacked(costs) for position, costs in own.items()},
-                {call: (repacked(n >> LANE) << LANE) + (n & LANE_MASK) for call, n in calls.items()},
-            )
-            for place, (own, calls) in self.code.items()
-        }
-
-    def unpacked(self, costs: int) -> list[int]:
-        return list(unpack(costs, len(self.events)))
+    def add_rows(self, rows: Rows, functions: Iterable[Function], files: Iterable[str]) -> None:
+        """`rows` refer to these functions and files. Nothing that a copy of the profile shares is changed."""
+        if rows:
+            our_functions, our_files = Numbering(self.functions), Numbering(self.files)
+            rows = rows.renumbered(our_functions.column(functions), our_files.column(files))
+            self.rows = Rows.joined([self.rows, rows]).merged()
+            self.functions, self.files = our_functions.things, our_files.things
 
     def named(self, costs: Iterable[int]) -> dict[str, int]:
         return dict(zip(self.events, costs, strict=True))
@@ -149,8 +138,7 @@ class Profile:
             accumulate(self.self_costs, function, reordered(costs))
         for stack, costs in other.stacks.items():
             accumulate(self.stacks, stack, reordered(costs))
-        for place, code in other.restated_code(reordered).items():
-            self.add_code(place, code)
+        self.add_rows(other.rows.restated(reordered), other.functions, other.files)
 
     def derive(self, event: str, weights: Mapping[str, int]) -> None:
         """Add an event that is a weighted sum of others."""
@@ -160,14 +148,15 @@ class Profile:
             costs.append(sum([costs[column] * weight for column, weight in terms]))
             return costs
 
-        self.code = self.restated_code(extended)
+        self.rows = self.rows.restated(extended)
         self.events.append(event)
         for costs in (*self.self_costs.values(), *self.stacks.values(), *filter(None, [self.unlisted])):
             extended(costs)
 
     def list_callers(self) -> None:
         """Give a self cost of zero to the functions that only appear in calls or stacks."""
-        called = (function for edge in self.edges() for function in edge[:2])
+        calls = self.rows[self.rows.is_call]
+        called = map(self.functions.__getitem__, np.union1d(calls.function, calls.callee).tolist())
         for function in chain(called, *self.stacks):
             if function not in self.self_costs:
                 self.self_costs[function] = [0] * len(self.events)
@@ -189,16 +178,3 @@ class Column:
 def accumulate(table: dict[Key, list[int]], key: Key, costs: list[int]) -> None:
     known = table.get(key)
     table[key] = list(map(add, known, costs)) if known else costs.copy()
-
-
-def _add_up(table: dict[Key, int], more: Mapping[Key, int]) -> None:
-    for key, packed in more.items():
-        table[key] = table.get(key, 0) + packed
-
-
-def _site_at(function: Function, file: str, position: int) -> Site:
-    return Site(function, file, position & LANE_MASK, position >> LANE)
-
-
-def _position(site: Site) -> int:
-    return site.line + (site.address << LANE)

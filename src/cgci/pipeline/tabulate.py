@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cgci.analysis import comparable, names
 from cgci.analysis.attribution.causes import Explanation
-from cgci.analysis.attribution.traces import source_root
+from cgci.analysis.attribution.scope import source_root
 from cgci.analysis.inclusive import CallGraph
 from cgci.analysis.table import Choices, RunTable, largest
 from cgci.errors import UsageError

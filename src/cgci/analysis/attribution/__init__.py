@@ -1,5 +1,6 @@
 """From two profiles to the functions and lines that caused their difference.
 
+scope     tell the project's code from libraries
 traces    hold costs by source function; `retelling` puts them there, through inlining
 pairing   give a function the same identity on both sides
 edits     find the functions that the change touched, helped by `outline`

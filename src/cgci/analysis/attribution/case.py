@@ -1,19 +1,19 @@
 """The evidence on one change, and what it says of any one routine."""
 
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from cgci.analysis import names
-from cgci.analysis.attribution import ledger, pairing, reasons, suspects
+from cgci.analysis.attribution import pairing, reasons, suspects
 from cgci.analysis.attribution.edits import Edits
 from cgci.analysis.attribution.ledger import OWN_CODE, Ledger
 from cgci.analysis.attribution.retelling import retell
-from cgci.analysis.attribution.traces import Routine, Scope, Trace
+from cgci.analysis.attribution.scope import Scope
+from cgci.analysis.attribution.traces import Routine, Trace
 from cgci.model.events import COUNTED, CYCLES
-from cgci.model.lanes import lane
 from cgci.model.profile import Profile
 from cgci.model.result import Cause, Part
 from cgci.model.source import Change, Frames
@@ -36,7 +36,8 @@ class Subject:
 class Account:
     """What one side charges to one routine."""
 
-    costs: dict[tuple[int, str], int]  # packed, by head's line, and part
+    costs: Counter[tuple[int, str]]  # by head's line, and part
+    totals: Counter[int]  # by each event's column
     calls: Counter[str]
     uncountable: set[str]
 
@@ -62,22 +63,26 @@ class Case:
         self.base, self.head = pairing.pair(next(told), next(told), self.edits)
         self.suspects = suspects.choose(self.base, self.head, self.column, self.edits)
         self._ledgers = [
-            ledger.charge(trace, self.suspects.routines, events.values()) for trace in (self.base, self.head)
+            Ledger(trace, self.suspects.routines, events.values()) for trace in (self.base, self.head)
         ]
         self.deltas = self._ledgers[1].totals(self.column)
         self.deltas.subtract(self._ledgers[0].totals(self.column))
 
+    def seems_edited(self, routine: Routine) -> bool:
+        """Without a diff, that is a guess from the lines that ran."""
+        if self.edits or not self.subjects[0].profile.has_calls:
+            return routine in self.suspects.edited
+        return suspects.has_other_lines(self.base.lines(routine), self.head.lines(routine))
+
     def describe(self, routine: Routine, reason: reasons.Reason | None = None) -> Cause:
         edit, delta = self.suspects.edited.get(routine), self.deltas[routine]
         base, head = (self._account(routine, book) for book in self._ledgers)
-        changes: Counter[tuple[int, str]] = Counter(
-            {key: lane(costs, self.column) for key, costs in head.costs.items()}
-        )
-        changes.subtract({key: lane(costs, self.column) for key, costs in base.costs.items()})
+        changes = head.costs.copy()
+        changes.subtract(base.costs)
         cause = Cause(
             function=self.head.spellings.get(routine) or self.base.spellings[routine],
             file=routine.file or None,
-            line=_line(changes, edit.lines if edit else self.head.lines.get(routine, ())),
+            line=_line(changes, edit.lines if edit else self.head.lines(routine)),
             delta=delta,
             edited=edit is not None,
             through=edit.through if edit else None,
@@ -89,21 +94,22 @@ class Case:
         return cause
 
     def _account(self, routine: Routine, book: Ledger) -> Account:
-        account = Account(defaultdict(int), Counter(), set())
-        for entry, costs in book.entries(routine).items():
-            _, line, part = entry
-            if line and book is self._ledgers[0]:
-                line = self._head_line(routine, line)
-            account.costs[line, part] += costs
-            account.calls[part] += book.calls.get(entry, 0)
-            account.uncountable.update([part] if entry in book.inlined else [])
+        account, head_line = Account(Counter(), Counter(), Counter(), set()), self._to_head(routine)
+        for line, part, costs, calls in book.charges(routine):
+            account.costs[head_line(line) if line and book is self._ledgers[0] else line, part] += costs[
+                self.column
+            ]
+            account.totals.update(costs)
+            account.calls[part] += calls or 0
+            account.uncountable.update([part] if calls is None else [])
         return account
 
-    def _head_line(self, routine: Routine, base_line: int) -> int:
+    def _to_head(self, routine: Routine) -> Callable[[int], int]:
+        """From a line of base's."""
         if self.edits:
-            return self.edits.diff(routine.file).head_line(base_line)
-        before, after = (min(trace.lines.get(routine) or [0]) for trace in (self.base, self.head))
-        return base_line + after - before if after else base_line
+            return self.edits.diff(routine.file).head_line
+        before, after = (min(trace.lines(routine), default=0) for trace in (self.base, self.head))
+        return lambda line: line + after - before if after else line
 
     @cached_property
     def _new_allocations(self) -> int:
@@ -112,8 +118,7 @@ class Case:
 
     def _reason(self, routine: Routine, cause: Cause, *accounts: Account) -> reasons.Reason:
         base, head = self.subjects
-        sums = (sum(account.costs.values()) for account in accounts)
-        charged = [{event: lane(costs, at) for event, at in self.head.events.items()} for costs in sums]
+        charged = [{event: side.totals[at] for event, at in self.head.events.items()} for side in accounts]
         reason = reasons.why(cause, self.event, charged[0], charged[1], self._new_allocations)
         if self.event != "Ir" or cause.delta < 0 or not base.simulated or not head.simulated:
             return reason
@@ -127,7 +132,7 @@ class Case:
 
 def _hosting(routine: Routine, trace: Trace, profile: Profile) -> dict[str, int]:
     """The self cost of the symbols that hold the routine's code."""
-    hosts = {names.fold(p.symbol.name) for p in trace.ran if any(step.routine == routine for step in p.steps)}
+    hosts = {names.fold(symbol.name) for symbol in trace.hosts(routine)}
     return profile.summed(
         costs for symbol, costs in profile.self_costs.items() if names.fold(symbol.name) in hosts
     )

@@ -70,15 +70,18 @@ def _rank(case: Case, routine: Routine) -> tuple[bool, float, Routine]:
     delta = case.deltas[routine]
     # Cost that moves against the total is more often the price of a change than its point.
     weight = abs(delta) * (1 if delta * case.total_delta >= 0 else 0.3)
-    is_edited = routine in case.suspects.edited or routine in case.suspects.look_edited
-    return not (is_edited and abs(delta) >= _EXPLAINS * abs(case.total_delta)), -weight, routine
+    return (
+        not (abs(delta) >= _EXPLAINS * abs(case.total_delta) and case.seems_edited(routine)),
+        -weight,
+        routine,
+    )
 
 
 def _instigator(case: Case, landing: Routine) -> tuple[list[Cause], list[Routine]]:
     """An edit can be cheap itself and make other code dear, as a worse hash function does."""
     edited = case.suspects.edited
     ran = [routine for routine, edit in edited.items() if edit.ran] or list(edited)
-    consulted = [routine for routine in ran if routine in case.suspects.callees[landing]]
+    consulted = [routine for routine in ran if routine in case.suspects.callees(landing)]
     candidates = consulted if case.edits and case.edits.other_files else consulted or ran
     if landing in edited or not candidates:
         return [], []
@@ -96,11 +99,9 @@ def _inlining_flip(case: Case, ranked: list[Routine]) -> tuple[list[Cause], list
         (case.base, case.head, "is now inlined"),
         (case.head, case.base, "is no longer inlined"),
     ):
-        for flipped in sorted(callees[ranked[0]] - lacks.lines.keys()):
-            hosts = [routine for routine in ranked if flipped in callees[routine]]
-            if len(hosts) > 1 and all(
-                any((host, c) in lacks.calls for c in callees[flipped]) for host in hosts
-            ):
+        for flipped in sorted(callees(ranked[0]) - lacks.ran):
+            hosts = [routine for routine in ranked if flipped in callees(routine)]
+            if len(hosts) > 1 and all(lacks.callees(host) & callees(flipped) for host in hosts):
                 delta = sum(case.deltas[host] for host in hosts)
                 return [
                     Cause(
@@ -115,7 +116,7 @@ def _tell_lost_vectors(case: Case, causes: list[Cause], builds: Sequence[Build])
     if not builds or not case.edits:
         return []
     vectors, notes = Vectors(case, case.edits, *builds), []
-    routines = {(routine.file, spelling): routine for routine, spelling in case.head.spellings.items()}
+    routines = {(routine.file, case.head.spellings[routine]): routine for routine in case.head.ran}
     for cause in causes:
         routine = routines.get((cause.file or "", cause.function))
         if routine and cause.delta > 0 and (loss := vectors.lost_by(routine)):

@@ -1,143 +1,122 @@
 """Charge every cost to the nearest suspect on the call stack."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
 
 from cgci.analysis import graphs, names
-from cgci.analysis.attribution.traces import Piece, Routine, Trace
-from cgci.model.lanes import LANE, LANE_MASK, lane
+from cgci.analysis.attribution.traces import Route, Routine, Trace
+from cgci.model.arrays import Array, across, exact, sums_by
 from cgci.model.profile import Function
+from cgci.model.rows import OWN
 
 OWN_CODE = ""
 
 
-# A suspect, its line, and the part: what it calls there, inlined or not, or OWN_CODE.
-Entry = tuple[Routine, int, str]
-_Payers = list[tuple[Entry | None, Function, int]]  # each call's entry if it has one, symbol and packed costs
+class Charge(NamedTuple):
+    line: int  # of the suspect
+    part: str  # what it calls there, inlined or not, or OWN_CODE
+    costs: dict[int, int]  # by column
+    calls: int | None  # those to an inlined part cannot be counted
 
 
-@dataclass
 class Ledger:
-    """Costs are packed, and are whole only in the columns that were charged."""
-
-    costs: dict[Entry, int] = field(default_factory=lambda: defaultdict(int))
-    # More of the suspects' own code, by position. Few are ever looked at so closely as to need entries.
-    lines: list[tuple[Routine, dict[int, int]]] = field(default_factory=list)
-    calls: dict[Entry, int] = field(default_factory=lambda: defaultdict(int))
-    inlined: set[Entry] = field(default_factory=set)  # their calls cannot be counted
-
-    def totals(self, column: int) -> Counter[Routine]:
-        totals: dict[Routine, int] = defaultdict(int)
-        for (suspect, _, _), costs in self.costs.items():
-            totals[suspect] += costs
-        for suspect, lines in self.lines:
-            totals[suspect] += sum(lines.values())
-        return Counter({suspect: lane(costs, column) for suspect, costs in totals.items()})
-
-    def entries(self, routine: Routine) -> dict[Entry, int]:
-        found = {entry: costs for entry, costs in self.costs.items() if entry[0] == routine}
-        for suspect, lines in self.lines:
-            if suspect == routine:
-                for position, costs in lines.items():
-                    entry = routine, position & LANE_MASK, OWN_CODE
-                    found[entry] = found.get(entry, 0) + costs
-        return found
-
-
-def charge(trace: Trace, suspects: Collection[Routine], columns: Iterable[int]) -> Ledger:
     """Cost with no suspect above it, such as start-up, is left out.
 
-    A function shares out what it owes among its callers by their calls' inclusive cost. That is exact unless
-    a suspect lies below it too, as with a callback. A cycle owes as one, so nothing is counted twice."""
-    ledger = Ledger()
-    if not suspects:
-        return ledger
-    owed: dict[Function, int] = defaultdict(int)
-    passes_up: dict[Function, list[Function]] = defaultdict(list)
-    calling: list[tuple[Piece, Entry | None]] = []
-    for piece in trace.pieces:
-        entry = _entry(piece, suspects) if piece.steps else None
-        if piece.calls:
-            calling.append((piece, entry))
-        if not entry:
-            passes_up[piece.symbol] += [callee for _, callee in piece.calls]
-            if piece.own:
-                owed[piece.symbol] += sum(piece.own.values())
-        elif piece.own and piece.by_line:
-            ledger.lines.append((entry[0], piece.own))
-        elif piece.own:
-            ledger.costs[entry] += sum(piece.own.values())
-            if entry[2]:
-                ledger.inlined.add(entry)
+    A symbol with code that is no suspect's is a debtor. It shares out what it owes among its callers by their
+    calls' inclusive cost. That is exact unless a suspect lies below it too, as with a callback. A cycle owes
+    as one, so nothing is counted twice."""
 
-    callers = _callers(trace, calling, passes_up.keys(), ledger)
-    cycles = [
-        (cycle, _payers(cycle, callers))
-        for cycle in graphs.cycles_callees_first(passes_up)
-        if cycle[0] in callers or len(cycle) > 1
-    ]
-    for column in columns:
-        _settle(cycles, {symbol: lane(costs, column) for symbol, costs in owed.items()}, column, ledger)
-    return ledger
+    def __init__(self, trace: Trace, suspects: Collection[Routine], columns: Iterable[int]) -> None:
+        self._trace, rows = trace, trace.rows
+        self._payers = [_nearest(route, suspects) for route in trace.routes]
+        self._is_charged = np.array([payer is not None for payer in self._payers], bool)[trace.route]
+        self._is_debtor = np.zeros(len(trace.symbols), bool)
+        self._is_debtor[rows.function[~self._is_charged]] = True
+        calls = np.flatnonzero(rows.is_call & self._is_debtor[rows.callee])
+        cycle = self._cycles(calls[~self._is_charged[calls]])
+        calls = calls[self._is_charged[calls] | (cycle[rows.function[calls]] != cycle[rows.callee[calls]])]
+        calls = calls[np.argsort(cycle[rows.callee[calls]], kind="stable")]
+        self._amounts = {column: self._settle(rows.costs[:, column], cycle, calls) for column in columns}
 
+    def totals(self, column: int) -> Counter[Routine]:
+        return self._trace.totals(self._amounts[column], self._payers)
 
-def _callers(
-    trace: Trace, calling: list[tuple[Piece, Entry | None]], debtors: Collection[Function], ledger: Ledger
-) -> dict[Function, _Payers]:
-    """The calls to each debtor. Those that suspects make are counted in the ledger."""
-    callers: dict[Function, _Payers] = defaultdict(list)
-    for piece, entry in calling:
-        for (position, callee), packed in piece.calls.items():
-            if callee not in debtors:
+    def charges(self, suspect: Routine) -> Iterator[Charge]:
+        trace = self._trace
+        for route, at in trace.passing(suspect):
+            if not len(at) or self._payers[trace.route[at[0]]] != suspect:
                 continue
-            payer = entry
-            if entry and not entry[2]:
-                suspect, called = entry[0], trace.routines.get(callee)
-                line = position & LANE_MASK if piece.by_line else entry[1]
-                if called == suspect:
-                    payer = suspect, line, OWN_CODE
+            columns = trace.rows.line[at], trace.rows.callee[at], trace.rows.count[at]
+            for line, callee, calls, *costs in across(
+                *columns, *(each[at] for each in self._amounts.values())
+            ):
+                line, part = _place(route, line, suspect)
+                if callee == OWN:
+                    calls = None if part else 0
+                elif not self._is_debtor[callee]:
+                    continue
+                elif part or (called := trace.routines[callee]) == suspect:
+                    calls = 0
                 else:
-                    payer = suspect, line, called.name if called else _library_name(callee)
-                    ledger.calls[payer] += packed & LANE_MASK
-            callers[callee].append((payer, piece.symbol, packed))
-    return callers
+                    part = called.name if called else _library_name(trace.symbols[callee])
+                yield Charge(line, part, dict(zip(self._amounts, costs, strict=True)), calls)
 
+    def _cycles(self, passing_up: Array) -> Array:
+        """A number for each symbol, which a cycle shares. Along these calls, callees come first."""
+        rows, size = self._trace.rows, len(self._trace.symbols)
+        callees = defaultdict(list)
+        for caller, callee in across(rows.function[passing_up], rows.callee[passing_up]):
+            callees[caller].append(callee)
+        cycles, numbers = graphs.cycles_callees_first(callees), np.arange(size)
+        numbers[[symbol for cycle in cycles for symbol in cycle]] = [
+            size + at for at, cycle in enumerate(cycles) for _ in cycle
+        ]
+        return numbers
 
-def _payers(cycle: list[Function], callers: dict[Function, _Payers]) -> _Payers:
-    members = set(cycle)
-    return [call for symbol in cycle for call in callers.get(symbol, ()) if call[0] or call[1] not in members]
-
-
-def _settle(
-    cycles: list[tuple[list[Function], _Payers]], owed: dict[Function, int], column: int, ledger: Ledger
-) -> None:
-    for cycle, payers in cycles:
-        if not (debts := [owed.pop(symbol) for symbol in cycle if symbol in owed]):
-            continue
-        weights = [lane(packed >> LANE, column) for _, _, packed in payers]
-        debt, left = sum(debts), sum(weights)
-        for (entry, symbol, _), weight in zip(payers, weights, strict=True):
-            share = debt * weight // left if left else 0
-            debt -= share
-            left -= weight
-            if entry:
-                ledger.costs[entry] += share << LANE * column
+    def _settle(self, costs: Array, cycle: Array, calls: Array) -> Array:
+        """What each row is charged."""
+        rows, size = self._trace.rows, 2 * len(cycle)
+        owed = rows.is_own & ~self._is_charged
+        debts = sums_by(cycle[rows.function[owed]], costs[owed], size).tolist()
+        debtors, weights, is_charged = cycle[rows.callee[calls]], costs[calls], self._is_charged[calls]
+        left, shares = sums_by(debtors, weights, size).tolist(), []
+        for debtor, payer, weight, is_final in across(
+            debtors, cycle[rows.function[calls]], weights, is_charged
+        ):
+            share = debts[debtor] * weight // left[debtor] if left[debtor] else 0
+            debts[debtor] -= share
+            left[debtor] -= weight
+            if is_final:
+                shares.append(share)
             else:
-                owed[symbol] = owed.get(symbol, 0) + share
+                debts[payer] += share
+        paid = exact(shares)
+        amounts: Array = (costs * (rows.is_own & self._is_charged)).astype(
+            np.result_type(costs, paid), copy=False
+        )
+        amounts[calls[is_charged]] = paid
+        return amounts
 
 
-def _entry(piece: Piece, suspects: Collection[Routine]) -> Entry | None:
-    below = names.as_called(names.shorten(names.fold(piece.library))) if piece.library else OWN_CODE
-    for routine, line in reversed(piece.steps):
-        if routine in suspects:
-            return routine, line, below
-        below = routine.name
-    return None
+def _nearest(route: Route, suspects: Collection[Routine]) -> Routine | None:
+    if route.routine in suspects:
+        return route.routine
+    return next((step.routine for step in reversed(route.outer) if step.routine in suspects), None)
 
 
-@cache
+def _place(route: Route, line: int, suspect: Routine) -> tuple[int, str]:
+    """The suspect's line on this route, and what is inlined there."""
+    part = names.as_called(names.shorten(names.fold(route.library))) if route.library else OWN_CODE
+    for step in reversed(route.steps(line)):
+        if step.routine == suspect:
+            break
+        part = step.routine.name
+    return step.line, part
+
+
 def _library_name(function: Function) -> str:
     name = names.shorten(names.fold(function.name))
     return names.object_name(function.object) or name if name == names.UNNAMED else names.as_called(name)

@@ -15,17 +15,17 @@ def pair(base: Trace, head: Trace, edits: Edits | None) -> tuple[Trace, Trace]:
     if edits:
         paths = edits.head_paths
         base = base.renamed(
-            {r: r._replace(file=paths[r.file]) for r in base.spellings if paths.get(r.file, r.file) != r.file}
+            {r: r._replace(file=paths[r.file]) for r in base.ran if paths.get(r.file, r.file) != r.file}
         )
         base = base.rewritten(_lambdas(base), lambda step: _named(step, edits.diff(step.routine.file).base))
         head = head.rewritten(_lambdas(head), lambda step: _named(step, edits.diff(step.routine.file).head))
-    qualified = _qualified_names({*base.lines, *head.lines})
+    qualified = _qualified_names(base.ran | head.ran)
     base, head = base.renamed(qualified), head.renamed(qualified)
     return base.renamed(_renames(base, head, edits)), head
 
 
 def _lambdas(trace: Trace) -> set[Routine]:
-    return {routine for routine in trace.spellings if routine.name in ("operator()", "_FUN", "__invoke")}
+    return {routine for routine in trace.ran if routine.name in ("operator()", "_FUN", "__invoke")}
 
 
 def _named(step: Step, outline: Outline) -> Routine:
@@ -47,8 +47,7 @@ def _qualified_names(routines: set[Routine]) -> dict[Routine, Routine]:
 
 
 def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Routine]:
-    base_lines, head_lines = base.lines, head.lines
-    gone, new = base_lines.keys() - head_lines.keys(), head_lines.keys() - base_lines.keys()
+    gone, new = base.ran - head.ran, head.ran - base.ran
     renames: dict[Routine, Routine] = {}
     if not gone or not new:
         return renames
@@ -76,13 +75,13 @@ def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Rou
         }
         return found.get
 
-    def position(lines: dict[Routine, set[int]], is_base: bool) -> Clue:
+    def position(trace: Trace, is_base: bool) -> Clue:
         """Where in head a definition stands, if its name is gone from the other side's file."""
 
         def clue(routine: Routine) -> Hashable:
-            if not edits or not lines[routine]:
+            if not edits or not (lines := trace.lines(routine)):
                 return None
-            diff, line = edits.diff(routine.file), min(lines[routine])
+            diff, line = edits.diff(routine.file), min(lines)
             if any(f.name == _last_word(routine) for f in (diff.head if is_base else diff.base).functions):
                 return None
             function = diff.head.function_at(diff.head_line(line) if is_base else line)
@@ -92,7 +91,7 @@ def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Rou
 
     match(lambda routine: routine.name, lambda routine: routine.name)
     match(lambda r: (r.file, _last_word(r)), lambda r: (r.file, _last_word(r)))
-    match(position(base_lines, True), position(head_lines, False))
+    match(position(base, True), position(head, False))
     match(cost_and_calls(base), cost_and_calls(head))
     if not edits:  # with a diff, a function that replaces another is better told as its caller's edit
         match(callers(base, gone), callers(head, new))

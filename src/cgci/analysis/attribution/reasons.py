@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple
+
+import numpy as np
 
 from cgci.analysis import names
 from cgci.model.events import CYCLE_WEIGHTS, CYCLES, describe
@@ -104,12 +105,9 @@ def by_calls_alone(base: int, head: int, base_calls: int | None, head_calls: int
 
 
 def allocations(profile: Profile) -> int:
-    @cache
-    def allocates(name: str) -> bool:
-        return bool(_ALLOCATOR.fullmatch(names.fold(name)))
-
-    edges = profile.edges()
-    return sum(n for caller, callee, n, _ in edges if allocates(callee.name) and not allocates(caller.name))
+    allocates = np.array([bool(_ALLOCATOR.fullmatch(names.fold(f.name))) for f in profile.functions], bool)
+    calls = profile.rows[profile.rows.is_call]
+    return int(calls.count[allocates[calls.callee] & ~allocates[calls.function]].sum())
 
 
 def _miss_behind(event: str, base: Costs, head: Costs) -> Miss | None:

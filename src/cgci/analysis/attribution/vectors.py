@@ -14,7 +14,8 @@ from cgci.analysis import graphs, machine_code
 from cgci.analysis.attribution.case import Case, Subject
 from cgci.analysis.attribution.edits import Edits
 from cgci.analysis.attribution.outline import Outline
-from cgci.analysis.attribution.traces import Routine, Scope, Trace
+from cgci.analysis.attribution.scope import Scope
+from cgci.analysis.attribution.traces import Routine, Trace
 from cgci.formats.remarks import FLAGS, Remark
 from cgci.model.profile import Call, Function, Site
 from cgci.model.source import Frame, Instruction
@@ -53,10 +54,10 @@ class _Side:
 
     def loops(self, routines: Collection[Routine]) -> Iterator[Loop]:
         """Those that ran."""
-        for routine in sorted(self.trace.lines.keys() & routines):
+        for routine in sorted(self.trace.ran.intersection(routines)):
             file, outline = self.source(routine.file)
             for lines in outline.loops:
-                if not self.trace.lines[routine].isdisjoint(lines):
+                if not self.trace.lines(routine).isdisjoint(lines):
                     yield Loop(routine, file, lines, tuple(w for line in lines for w in outline.words(line)))
 
     def remarks(self, loop: Loop) -> int:

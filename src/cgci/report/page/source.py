@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from cgci.analysis import names
 from cgci.analysis.attribution.outline import SOURCE_SUFFIXES
 from cgci.analysis.inclusive import CallGraph, Numbers
-from cgci.model.lanes import LANE_MASK, lane
 from cgci.model.profile import Profile
 from cgci.model.result import Cause
 from cgci.model.source import Change, Frames
@@ -97,19 +98,18 @@ class Source:
     def _on_lines(self, profile: Profile, numbers: Numbers) -> Counter[tuple[int, str]]:
         """The self cost whose line is known, by function and file."""
         costs: Counter[tuple[int, str]] = Counter()
-        for (function, file), (own, _) in profile.code.items():
-            if known := [packed for position, packed in own.items() if position & LANE_MASK]:
-                costs[_function_and_file(numbers[function], file)] += lane(sum(known), self.column)
+        on_lines = replace(profile, rows=profile.rows[profile.rows.is_own & (profile.rows.line > 0)])
+        places, groups = on_lines.places()
+        sums = groups.sums(on_lines.rows.costs[:, self.column]).tolist()
+        for (function, file), cost in zip(places, sums, strict=True):
+            costs[_function_and_file(numbers[function], file)] += cost
         return costs
 
 
 def _within(places: set[tuple[int, str]], profile: Profile, numbers: Numbers) -> Profile:
-    code = {
-        (f, file): c
-        for (f, file), c in profile.code.items()
-        if _function_and_file(numbers[f], file) in places
-    }
-    return replace(profile, code=code)
+    own, groups = profile.places()
+    is_within = np.array([_function_and_file(numbers[function], file) in places for function, file in own])
+    return replace(profile, rows=profile.rows[groups.spread(is_within)])
 
 
 def _file(root: str, function: int, file: str) -> str:
