@@ -1,5 +1,6 @@
 """`cgci diff` and its HTML report, on profiles of different shapes that valgrind makes here."""
 
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 from timing import CGCI, Cost, Row, median, timed
 
 _SIDES = ("base", "head")
-_JOINED = 10
+_JOINED, _RENAMED = 10, 33
 _SOURCE = """\
 #include <algorithm>
 #include <map>
@@ -63,6 +64,7 @@ def rows(folder: Path) -> Iterator[Row]:
     yield Row(f"`diff`, {two('small')}", annotate("small"), diff("small"), "2×")
     large = "5×, half the memory"
     yield Row(f"`diff`, {two('lines')} with lines", annotate("lines"), diff("lines"), large)
+    yield Row(f"`diff`, {two('wide')} with many functions", annotate("wide"), diff("wide"), large)
     baseline, ours = annotate("compiler"), diff("compiler")
     yield Row(f"`diff`, {two('compiler')} with caches", baseline, ours, large)
     yield Row("The same, as JSON", baseline, diff("compiler", "json"), large)
@@ -83,3 +85,6 @@ def _make_profiles(folder: Path) -> None:
     for side in _SIDES:
         if not (folder / f"joined.{side}").exists():
             timed(f"cat {f'compiler.{side} ' * _JOINED} > draft; mv draft joined.{side}", folder)
+        small = (folder / f"small.{side}").read_bytes()
+        copies = (re.sub(rb"(?m)^c?fn=\(\d+\) ", rb"\g<0>m%d_" % copy, small) for copy in range(_RENAMED))
+        (folder / f"wide.{side}").write_bytes(b"".join(copies))

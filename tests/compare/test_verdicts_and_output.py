@@ -51,7 +51,7 @@ def test_only_what_moved_is_run_again_under_callgrind(mixed):
 
 def test_raw_profiles_hold_the_reported_counts(mixed):
     with (mixed.out / "profiles/cachegrind.out.2-down.head").open("rb") as lines:
-        assert callgrind.parse(lines, "").totals()["Ir"] == mixed["down"]["head"]["Ir"]
+        assert callgrind.parse([list(lines)], "").totals()["Ir"] == mixed["down"]["head"]["Ir"]
 
 
 def test_csvs_open_in_pandas_and_names_are_not_formulas(mixed):

@@ -8,8 +8,9 @@ from cgci.model.profile import Call, Function, Site
 VALGRIND = "version: 1\ncreator: callgrind-3.19.0\n"
 
 
-def parse(text, **options):
-    return callgrind.parse(text.encode().split(b"\n"), "p.out", **options)
+def parse(text, batch=500, **options):
+    lines = text.encode().split(b"\n")
+    return callgrind.parse((lines[at : at + batch] for at in range(0, len(lines), batch)), "p.out", **options)
 
 
 def costs(text):
@@ -115,3 +116,27 @@ def test_a_function_that_comes_back_after_many_others_is_added_up():
     profile = parse(f"events: A\n{body}{body}", detailed=True)
     assert list(profile.site_costs.values()) == [[2 * n] for n in range(2500)]
     assert set(call_counts(profile).values()) == {4}
+
+
+@pytest.mark.parametrize("batch", [1, 2, 3, 5, 7])
+def test_it_does_not_matter_where_a_batch_ends(batch):
+    text = (
+        "positions: instr line\nevents: A B\nob=(1) o\nfl=(1) a.c\nfn=(1) f\n0x10 7 1 2\ncob=l\ncfi=l.c\ncfn=g\n"
+        "calls=2 +99 +99\n+2 -1 5\nfi=h.h\n+1 * 3\njcnd=1/2 +4 *\n* *\ncfn=g\ncalls=1 0 0\n* +3 6\nfn=h\n+1 +1 4\n"
+        "fn=(1)\n0x10 7 8\ntotals: 16 2\nevents: B\nfl=(1)\nfn=(1)\n0x20 1 9"
+    )
+    whole, pieces = parse(text, detailed=True), parse(text, batch, detailed=True)
+    assert whole.totals() == {"A": 16, "B": 11}
+    assert (pieces.self_costs, pieces.site_costs) == (whole.self_costs, whole.site_costs)
+    assert (pieces.call_costs, call_counts(pieces)) == (whole.call_costs, call_counts(whole))
+
+
+@pytest.mark.parametrize("batch", [1, 500])
+@pytest.mark.parametrize("cost", [2**53 + 1, 2**61 + 1, 2**63 - 1, 2**64 + 1, -(2**62) - 1])
+def test_sums_are_exact_past_64_bits(cost, batch):
+    profile = parse("events: A\nevent: B = 100 A\nfn=f\n2 1\n" + f"1 {cost}\n" * 9, batch, detailed=True)
+    assert profile.totals() == {"A": 9 * cost + 1, "B": 900 * cost + 100}
+    assert [profile.site_costs[site] for site in sorted(profile.site_costs)] == [
+        [9 * cost, 900 * cost],
+        [1, 100],
+    ]

@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from cgci.process import graphviz
 from cgci.report import page
+from cgci.report.page.sections import section
 
 # Without these, Chromium calls home.
 FLAGS = [
@@ -47,7 +48,7 @@ def visit(browser):
 def show(visit, tmp_path):
     def open_exhibit(exhibit, view="functions", draw=graphviz.draw):
         file = tmp_path / "report.html"
-        file.write_text(page.render([], [page.section(exhibit, draw)]), encoding="utf-8")
+        file.write_text(page.render([], [section(exhibit, draw)]), encoding="utf-8")
         tab = visit(file, view)
         expect(tab.locator("main")).to_be_visible()
         return tab

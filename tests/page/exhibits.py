@@ -6,7 +6,8 @@ import json
 from itertools import pairwise
 
 from cgci.model.profile import Column, Entry, Function, Profile, Site, accumulate
-from cgci.report import page
+from cgci.report.page.exhibit import Exhibit
+from cgci.report.page.sections import section
 
 
 def function(name):
@@ -46,9 +47,9 @@ def counted(stacks, marks_recursion=True):
 
 def exhibit(*profiles, name="bench", event="Ir", **more):
     columns = [Column(*side) for side in zip(["base", "head"][-len(profiles) :], profiles, strict=True)]
-    return page.Exhibit(name, event, columns, [""] * len(profiles), **more)
+    return Exhibit(name, event, columns, [""] * len(profiles), **more)
 
 
 def data_of(exhibit):
-    packed = page.section(exhibit, lambda dot: dot).packed
+    packed = section(exhibit, lambda dot: dot).packed
     return json.loads(gzip.decompress(base64.b64decode(packed)))

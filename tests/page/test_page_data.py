@@ -67,7 +67,7 @@ def test_callgrind_agrees_on_mutual_recursion(tmp_path):
     def profile(*flags):
         command = ["valgrind", "-q", "--tool=callgrind", "--callgrind-out-file=out", *flags, "./bench"]
         subprocess.run(command, cwd=tmp_path, check=True)
-        return callgrind.parse((tmp_path / "out").read_bytes().splitlines(), "out", detailed=True)
+        return callgrind.parse([(tmp_path / "out").read_bytes().splitlines()], "out", detailed=True)
 
     data = data_of(exhibit(profile()))
     assert "odd" not in bounded(data)

@@ -54,6 +54,7 @@ def test_rows_join_inlined_code_and_moves_but_not_namesakes():
     base = profile("/b", ("a.c", "step", 1), ("b.c", "step", 2), ("old.c", "f.part.0", 4), ("inl.h", "f", 8))
     head = profile("/h", ("a.c", "step", 2), ("b.c", "step", 1), ("new.c", "f", 12))
     rows = {
-        row.function[1:]: [c["Ir"] for c in row.costs] for row in identity.line_up([base, head], ["/b", "/h"])
+        row.function[1:]: [row.costs(side)["Ir"] for side in (0, 1)]
+        for row in identity.line_up([base, head], ["/b", "/h"])
     }
     assert rows == {("a.c", "step"): [1, 2], ("b.c", "step"): [2, 1], ("new.c", "f"): [12, 12]}

@@ -64,7 +64,7 @@ def is_inside(path: str) -> bool:
 @cache
 def shorten(name: str) -> str:
     """The qualified name alone: no return type, template arguments or parameters."""
-    if name.startswith("(") and not name.startswith("(anonymous namespace)"):
+    if name.isidentifier() or (name.startswith("(") and not name.startswith("(anonymous namespace)")):
         return name
     pieces = _split_brackets(name.replace("(anonymous namespace)::", ""))
     short = ""

@@ -49,9 +49,11 @@ class RunTable:
             label = row.label
             for old, new in replacements:
                 label = label.replace(old, new)
-            entry = merged.setdefault(label, Entry(label, row.function.file, [[] for _ in columns], []))
-            for known, more in zip(entry.spellings, row.spellings, strict=True):
-                known += more
+            if namesake := merged.get(label):
+                for known, more in zip(namesake.spellings, row.spellings, strict=True):
+                    known += more
+            else:
+                merged[label] = Entry(label, row.function.file, row.spellings, [])
         totals = [amount(c.profile, event, c.profile.total(event)) if c.profile else None for c in columns]
         table = cls(columns, event, totals, list(merged.values()))
         return table.valued(table._self_costs)

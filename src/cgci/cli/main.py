@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import pkgutil
 import signal
 import sys
@@ -32,6 +33,7 @@ def cgci() -> None:
 
 def main() -> None:
     gc.set_threshold(1_000_000)  # profiles are millions of small objects, with no cycles to look for
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy starts a thread a core, for nothing
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

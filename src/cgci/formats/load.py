@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
-from itertools import chain, islice
+from itertools import chain
 from typing import BinaryIO, Protocol, cast
 
 from cgci.formats import recognition, source
@@ -38,24 +38,26 @@ def load(
             from cgci.formats import result_json
 
             return result_json.parse(source.document(chunks), benchmark)
-        lines = source.lines(chunks)
-        head = list(islice(lines, recognition.LINES))
-        name = recognition.recognise(head)
-        lines = chain(head, lines)
+        rest, head = source.batches(chunks), list[bytes]()
+        while len(head) < recognition.LINES and (batch := next(rest, None)) is not None:
+            head += batch
+        name, batches = recognition.recognise(head[: recognition.LINES]), chain([head], rest)
         if name == "table":
-            return _read_table(source.document(lines), origin, detailed, benchmark)
-        return [Column(origin, _read_run(name, lines, origin, detailed))]
+            return _read_table(source.document(map(b"".join, batches)), origin, detailed, benchmark)
+        return [Column(origin, _read_run(name, batches, origin, detailed))]
     except Malformed as error:
         raise error.located(origin, 1, _REMEDY) from None
 
 
-def _read_run(name: recognition.Format, lines: Iterable[bytes], origin: str, detailed: bool) -> Profile:
+def _read_run(
+    name: recognition.Format, batches: Iterable[list[bytes]], origin: str, detailed: bool
+) -> Profile:
     if name == "callgrind":
         from cgci.formats import callgrind
 
-        return callgrind.parse(lines, origin, detailed=detailed, addresses=False)
+        return callgrind.parse(batches, origin, detailed=detailed, addresses=False)
     reader = cast(_TextReader, import_module(f"cgci.formats.{name}"))
-    text = source.Text(lines)
+    text = source.Text(chain.from_iterable(batches))
     try:
         return reader.parse(text, detailed)
     except Malformed as error:

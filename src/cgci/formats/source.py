@@ -4,13 +4,12 @@ import codecs
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import BinaryIO
 
 from cgci.formats import limits
 from cgci.formats.malformed import Malformed
 
-_CHUNK = 2**16
+CHUNK = 2**18  # bytes: small enough for a batch's columns to fit in the processor's cache
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -34,7 +33,7 @@ def chunks(stream: BinaryIO) -> Iterator[bytes]:
     try:
         raw = _Rewound(stream)
         plain = gzip.open(raw) if raw.ahead == _GZIP_MAGIC else raw  # type: ignore[call-overload]  # noqa: SIM115
-        while chunk := plain.read(_CHUNK):
+        while chunk := plain.read(CHUNK):
             if b"\0" in chunk:
                 raise Malformed(
                     "this is binary data, or text that is not UTF-8",
@@ -62,12 +61,8 @@ def _check_size(size: int, stored: int, line: int) -> None:
         )
 
 
-def lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """With their endings, so that a reader can tell when the last one was cut."""
-    return chain.from_iterable(_batches(pieces))
-
-
-def _batches(pieces: Iterable[bytes]) -> Iterator[list[bytes]]:
+def batches(pieces: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """Of lines, with their endings, so that a reader can tell when the last one was cut."""
     rest, count = b"", 0
     for piece in pieces:
         batch = (rest + piece).splitlines(keepends=True)

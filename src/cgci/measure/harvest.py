@@ -2,11 +2,12 @@
 
 import hashlib
 import shutil
+from functools import partial
 from pathlib import Path
 
 from cgci.config import Benchmark, Case
 from cgci.errors import CgciError, IncomparableError
-from cgci.formats import callgrind
+from cgci.formats import callgrind, source
 from cgci.measure import frameworks, valgrind
 from cgci.measure.frameworks.framework import Laps, Plan
 from cgci.measure.logs import tail
@@ -65,8 +66,9 @@ def profile(run: Run, benchmark: Benchmark) -> Profile:
         valgrind.check_counted_once(run.images)
     whole = Profile([])
     for dump in run.dumps:
-        with dump.file.open("rb") as lines:
-            part = callgrind.parse(lines, f"valgrind's {dump.file.name}", detailed=run.conditions.detailed)
+        with dump.file.open("rb") as file:
+            batches = iter(partial(file.readlines, source.CHUNK), [])
+            part = callgrind.parse(batches, f"valgrind's {dump.file.name}", detailed=run.conditions.detailed)
         if whole.events:
             whole.absorb(part)
         else:

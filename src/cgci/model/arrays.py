@@ -29,7 +29,8 @@ class Numbering(dict[Thing, int], Generic[Thing]):
 def exact(numbers: Array | list[Any], factor: int = 1) -> Array:
     """In 64 bits if no sum of them, times `factor`, can overflow. Otherwise as Python's own integers."""
     array = np.array(numbers, object) if isinstance(numbers, list) else numbers
-    fits = max(1, np.abs(array.astype(float)).sum()) * factor < 2**62
+    losses = array[array < 0].sum(dtype=float)
+    fits = max(1, array.sum(dtype=float) - 2 * losses) * factor < 2**62
     return array.astype(np.int64 if fits else object, copy=False)
 
 

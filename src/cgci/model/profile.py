@@ -107,7 +107,7 @@ class Profile:
         if rows:
             our_functions, our_files = Numbering(self.functions), Numbering(self.files)
             rows = rows.renumbered(our_functions.column(functions), our_files.column(files))
-            self.rows = Rows.joined([self.rows, rows]).merged()
+            self.rows = (self.rows + rows).merged()
             self.functions, self.files = our_functions.things, our_files.things
 
     def named(self, costs: Iterable[int]) -> dict[str, int]:

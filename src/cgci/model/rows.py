@@ -1,6 +1,6 @@
 """Where a profile's costs arose: a row for each site, and one for each function that a site calls."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
@@ -25,10 +25,12 @@ class Rows:
     costs: Array  # a column an event
 
     @classmethod
-    def joined(cls, blocks: Sequence[Self]) -> Self:
-        columns = zip(*(block.columns for block in [b for b in blocks if b] or blocks[:1]), strict=True)
-        *keys, count, costs = map(np.concatenate, columns)
+    def of(cls, columns: Iterable[Array]) -> Self:
+        *keys, count, costs = columns
         return cls(*[*keys, exact(count), exact(costs)])
+
+    def __add__(self, more: Self) -> Self:
+        return self.of(map(np.concatenate, zip(self.columns, more.columns, strict=True))) if self else more
 
     @property
     def columns(self) -> list[Array]:
@@ -75,36 +77,37 @@ NO_ROWS = Rows(_NONE, _NONE, _NONE, _NONE, _NONE, _NONE, np.zeros((0, 0), np.int
 
 
 class Pile:
-    """Blocks of merged rows. Memory follows the sites that they name, however often each comes back."""
+    """Rows that come a merged block at a time. Memory follows their sites, however often each comes back."""
 
     def __init__(self) -> None:
-        self._blocks = [NO_ROWS]
-        self._seen: set[int] = set()
-        self._scattered: set[int] = set()  # functions in several blocks, which most never are
-        self._size = self._doubtful = 0
+        self._columns: list[Array] = []
+        self._functions: list[Array] = []  # each block's
+        self._limit = _WORTH_MERGING
 
     def add(self, block: Rows) -> None:
-        functions = set(block.function[run_starts(block.function)].tolist())
-        again = functions & self._seen
-        self._seen |= functions
-        self._scattered |= again
-        self._blocks.append(block)
-        self._size += len(block)
-        self._doubtful += int(np.isin(block.function, list(again)).sum()) if again else 0
-        if self._doubtful > max(_WORTH_MERGING, self._size / 2):
-            self._merge()
+        self._functions.append(block.function[run_starts(block.function)])
+        self._append(block)
+        if len(self._columns[0]) > self._limit:
+            self._limit = max(_WORTH_MERGING, len(self.whole()) * 3 // 2)
 
     def whole(self) -> Rows:
-        if self._scattered:
-            self._merge()
-        return Rows.joined(self._blocks)
+        """Valid until the next block. Most functions are in one block, so their rows need no sorting."""
+        if not self._columns:
+            return NO_ROWS
+        blocks_with = np.bincount(np.concatenate(self._functions))
+        is_scattered = (blocks_with > 1)[self._columns[0]]
+        gathered = Rows.of(self._columns)[is_scattered].merged()
+        self._append(gathered, after=~is_scattered)
+        self._functions = [np.flatnonzero(blocks_with)]
+        return Rows.of(self._columns)
 
-    def _merge(self) -> None:
-        is_scattered = np.isin(np.arange(max(self._seen) + 1), list(self._scattered))
-        gathered = []
-        for at, block in enumerate(self._blocks):
-            chosen = is_scattered[block.function]
-            gathered.append(block[chosen])
-            self._blocks[at] = block[~chosen]
-        self._blocks = [*filter(None, self._blocks), Rows.joined(gathered).merged()]
-        self._size, self._doubtful, self._scattered = sum(map(len, self._blocks)), 0, set()
+    def _append(self, block: Rows, after: Array | None = None) -> None:
+        """In place, since a second copy of the rows would double the peak. `after` chooses those to keep."""
+        self._columns = self._columns or [column[:0].copy() for column in block.columns]
+        for at, more in enumerate(block.columns):
+            column = self._columns[at]
+            column = column if after is None else column.compress(after, axis=0)
+            column, size = column.astype(np.result_type(column, more), copy=False), len(column)
+            column.resize((size + len(more), *more.shape[1:]), refcheck=False)
+            column[size:] = more
+            self._columns[at] = column

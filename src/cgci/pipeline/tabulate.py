@@ -121,6 +121,8 @@ def _inclusive(table: RunTable) -> RunTable:
 def _page(sheets: list[Sheet], show: Sequence[str]) -> str:
     from cgci.process import graphviz
     from cgci.report import page
+    from cgci.report.page.exhibit import Exhibit
+    from cgci.report.page.sections import section
 
     sections = []
     for sheet in sheets:
@@ -130,8 +132,8 @@ def _page(sheets: list[Sheet], show: Sequence[str]) -> str:
         if shown := [column for column in pair if column.profile]:
             roots = [source_root(column.profile) for column in shown if column.profile]
             title = sheet.title or " → ".join(column.name for column in shown)
-            exhibit = page.Exhibit(title, sheet.table.event, shown, roots, causes=sheet.explanation.causes)
-            sections.append(page.section(exhibit, graphviz.draw))
+            exhibit = Exhibit(title, sheet.table.event, shown, roots, causes=sheet.explanation.causes)
+            sections.append(section(exhibit, graphviz.draw))
     return page.render([block for sheet in sheets for block in columns.blocks(sheet, show, 10)], sections)
 
 

@@ -21,6 +21,8 @@ from cgci.pipeline.draws import Pair
 from cgci.pipeline.trial import MOVED, Evidence
 from cgci.process import graphviz
 from cgci.report import page
+from cgci.report.page.exhibit import Exhibit
+from cgci.report.page.sections import section
 
 _LAYOUT_NOTE = "The difference comes from where code or strings lie in memory, which any edit can shift."
 _REMINDERS = {Flaw.NO_DEBUG_INFO: causes.NO_DEBUG_INFO, Flaw.STRIPPED: causes.NO_SYMBOLS}
@@ -64,7 +66,7 @@ class WriteUp:
         flaws = self._inspect(*evidence.traced or evidence.reported)
         said = {note for flaw, note in _REMINDERS.items() if flaw in flaws}
         rows = self._lined_up(base, head)
-        exhibit = page.Exhibit(
+        exhibit = Exhibit(
             benchmark.name,
             finding.event,
             [Column(self.base.name, base.profile), Column(self.head.name, head.profile)],
@@ -75,7 +77,7 @@ class WriteUp:
             frames,
             rows,
         )
-        self.sections.append(page.section(exhibit, graphviz.draw))
+        self.sections.append(section(exhibit, graphviz.draw))
         assert finding.verdict
         return BenchmarkResult(
             name=benchmark.name,
@@ -115,10 +117,8 @@ class WriteUp:
     ) -> BenchmarkResult:
         self._save(stem, self.head, run)
         self._inspect(None, run)
-        exhibit = page.Exhibit(
-            benchmark.name, "Ir", [Column(self.head.name, run.profile)], [str(self.head.tree)]
-        )
-        self.sections.append(page.section(exhibit, graphviz.draw))
+        exhibit = Exhibit(benchmark.name, "Ir", [Column(self.head.name, run.profile)], [str(self.head.tree)])
+        self.sections.append(section(exhibit, graphviz.draw))
         if failure:
             result = without_counts(benchmark, Verdict.NOT_COMPARED, failure)
         else:
@@ -145,8 +145,8 @@ def _functions(rows: list[identity.Row], head: Run, event: str) -> list[Function
         FunctionCosts(
             row.function.name,
             row.function.file,
-            (row.costs[0] or zeros) if row.costs[1:] else None,
-            row.costs[-1] or zeros,
+            (row.costs(0) or zeros) if row.profiles[1:] else None,
+            row.costs(-1) or zeros,
         )
         for row in rows
     ]

@@ -51,5 +51,5 @@ def _serve(
     socket.close(theirs.detach())  # or sending would wait for ever if the parent were killed
     with suppress(Exception, KeyboardInterrupt), ours.makefile("wb") as pipe:
         for item in items:
-            pickle.dump(work(item), pipe)
+            pickle.dump(work(item), pipe, protocol=5)  # which sends arrays without copying them
             pipe.flush()

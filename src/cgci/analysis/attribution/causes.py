@@ -38,6 +38,7 @@ def explain(
         losses = _tell_lost_vectors(case, causes, builds)
         return Explanation(causes, [*losses, *_notes(case, causes, has_calls)])
     if has_calls and abs(case.total_delta) >= case.dust:
+        del case  # each takes about as much memory as the profiles
         causes = _causes(Case(base, head, event, change, everything=True))
     return Explanation(causes, [_OUTSIDE] if causes else [])
 

@@ -22,15 +22,17 @@ from cgci.model.rows import Pile
 _REMEDY = "Check that this is a whole Callgrind or Cachegrind file, or profile the program again."
 
 
-def parse(lines: Iterable[bytes], origin: str, *, detailed: bool = False, addresses: bool = True) -> Profile:
+def parse(
+    batches: Iterable[list[bytes]], origin: str, *, detailed: bool = False, addresses: bool = True
+) -> Profile:
     """Self cost per function; if `detailed`, also per site and per call. The parts of a file are added up.
 
-    Without `addresses`, the instructions of a line are one site.
+    `batches` are lists of its lines. Without `addresses`, the instructions of a line are one site.
     """
     parser = _Parser(detailed, addresses)
     try:
         with _collector_paused():
-            return parser.read(parser.reader.read(iter(lines)))
+            return parser.read(parser.reader.read(batches))
     except Malformed as error:
         raise error.located(origin, parser.reader.line, _REMEDY) from None
 
@@ -68,11 +70,9 @@ class _Part:
 
     def finish(self) -> Profile:
         rows, functions = self.pile.whole(), cast(list[Function], self.follower.functions.things)
-        owners = rows.function[rows.is_own]
-        costs, ran = (
-            sums_by(owners, rows.costs[rows.is_own], len(functions)),
-            np.flatnonzero(np.bincount(owners)),
-        )
+        nobody = len(functions)
+        costs = sums_by(np.where(rows.is_own, rows.function, nobody), rows.costs, nobody + 1)
+        ran = np.flatnonzero(np.bincount(rows.function[rows.is_own]))
         profile = Profile(self.events, {functions[at]: own for at, own in across(ran, costs[ran])})
         if self.detailed:
             profile.rows, profile.functions, profile.files = rows, functions, self.files.copy()

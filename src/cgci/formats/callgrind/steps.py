@@ -1,8 +1,8 @@
 """Lines as columns: what each does, and the numbers in those that hold costs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from cgci.formats.callgrind.keys import CALLS, COST, JUMP, KIND_BITS, NOTHING, H
 from cgci.formats.malformed import Malformed
 from cgci.model.arrays import Array, exact
 
-_BATCH = 2**14  # lines, whose columns then fit in the processor's cache
 _STARTS_A_COST_LINE = np.isin(np.arange(256), list(b"0123456789+-*"))
 # These lines are mostly different, and so not worth remembering.
 _NUMERIC_KEYS = {b"calls=": CALLS, b"rcalls=": CALLS, b"jump=": JUMP, b"jcnd=": JUMP}
@@ -35,8 +34,8 @@ class Reader:
         self.positions, self.width = [b"line"], 0
         self.line = 0  # the last that was read
 
-    def read(self, lines: Iterator[bytes]) -> Iterator[Steps | Header]:
-        while batch := list(islice(lines, _BATCH)):
+    def read(self, batches: Iterable[list[bytes]]) -> Iterator[Steps | Header]:
+        for batch in filter(None, batches):
             yield from self._read_batch(batch)
 
     def _read_batch(self, batch: list[bytes]) -> Iterator[Steps | Header]:

@@ -1,7 +1,5 @@
-"""report.html: one offline file. Python reduces profiles to plain data, and `assets/` draws it."""
+"""report.html: one offline file. `sections` reduces profiles to plain data, and `assets/` draws it."""
 
-from cgci.report.page.assembly import render, report
-from cgci.report.page.exhibit import Exhibit
-from cgci.report.page.sections import Section, section
+from cgci.report.page.assembly import Section, render, report
 
-__all__ = ["Exhibit", "Section", "render", "report", "section"]
+__all__ = ["Section", "render", "report"]

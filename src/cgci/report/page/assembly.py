@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -12,7 +13,6 @@ from markdown_it import MarkdownIt
 from cgci.model.result import Result, Verdict
 from cgci.report import markdown
 from cgci.report.document import Block, Links, printable
-from cgci.report.page.sections import Section
 from cgci.report.summary import in_full
 
 # They share one scope, in this order.
@@ -29,6 +29,13 @@ _SCRIPTS = (
     "source",
     "main",
 )
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    change: str  # of the total, for the list of benchmarks
+    packed: str  # JSON, gzipped, in base64: the page unpacks only the one that it shows
 
 
 def report(result: Result, sections: Sequence[Section] = ()) -> str:

@@ -4,7 +4,6 @@ import base64
 import gzip
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 from cgci.analysis import units
 from cgci.analysis.inclusive import CallGraph, Numbers
@@ -13,6 +12,7 @@ from cgci.model.profile import Profile
 from cgci.report import numbers
 from cgci.report.document import printable
 from cgci.report.page import calls, costs, stacks
+from cgci.report.page.assembly import Section
 from cgci.report.page.catalogue import Catalogue
 from cgci.report.page.diagram import Diagram
 from cgci.report.page.exhibit import Exhibit
@@ -21,13 +21,6 @@ from cgci.report.page.source import Source
 DrawGraph = Callable[[str], str | None]  # DOT in, SVG out
 
 _WIDEST_HEADING = 16
-
-
-@dataclass(frozen=True)
-class Section:
-    name: str
-    change: str  # of the total, for the list of benchmarks
-    packed: str  # JSON, gzipped, in base64: the page unpacks only the one that it shows
 
 
 def section(exhibit: Exhibit, draw_graph: DrawGraph) -> Section:
@@ -49,7 +42,7 @@ def section(exhibit: Exhibit, draw_graph: DrawGraph) -> Section:
         trace = _trace(exhibit, traced, numbered, catalogue, decimals, draw_graph)
         trace["isOtherRun"] = any(a is not b for a, b in zip(exhibit.traced or [], measured, strict=False))
 
-    rows = ([row.costs[side] for row in catalogue.listed] for side in range(len(profiles)))
+    rows = ([row.costs(side) for row in catalogue.listed] for side in range(len(profiles)))
     data = {
         "sides": _headings([printable(column.name) for column, _, _ in sides]),
         "event": event,

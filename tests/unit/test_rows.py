@@ -1,0 +1,37 @@
+from collections import Counter
+from random import Random
+
+import pytest
+
+from cgci.model import rows
+from cgci.model.arrays import across, exact, narrow
+
+
+def block(entries):
+    function, line, callee, cost = map(list, zip(*entries, strict=True))
+    nothing, once = narrow(exact([0] * len(line))), exact([1] * len(line))
+    costs = exact([[one] for one in cost])
+    return rows.Rows(
+        exact(function), nothing, nothing, narrow(exact(line)), exact(callee), once, costs
+    ).merged()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_pile_has_one_row_a_site_whatever_the_order_and_size(seed, monkeypatch):
+    monkeypatch.setattr(rows, "_WORTH_MERGING", 16)
+    random, pile, expected = Random(seed), rows.Pile(), Counter()
+    for _ in range(30):
+        lines, most = (
+            random.choice([[1, 2], [1, 300], [70_000, 2**40]]),
+            2 ** random.choice([8, 8, 40 + seed * 2]),
+        )
+        entries = [
+            (random.randrange(40), random.choice(lines), random.choice([rows.OWN, 3]), random.randrange(most))
+            for _ in range(random.randint(1, 12))
+        ]
+        pile.add(block(entries))
+        for *site, cost in entries:
+            expected[tuple(site)] += cost
+    whole = pile.whole()
+    found = list(across(whole.function, whole.line, whole.callee, whole.costs[:, 0]))
+    assert sorted(found) == sorted((*site, cost) for site, cost in expected.items())
