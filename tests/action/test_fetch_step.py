@@ -5,7 +5,7 @@ import pytest
 from action.hosting import API, TOKEN, Hosted, git, pull_request
 
 from cgci.git.repository import Repository
-from cgci.git.staging import Server
+from cgci.git.server import Server
 from cgci.git.trees import check_out
 
 

@@ -12,7 +12,7 @@ from history.pasts import AMD, benchmark, grow, publish, result
 from projects import Project
 
 from cgci.errors import CgciError
-from cgci.git.staging import Server
+from cgci.git.server import Server
 from cgci.pipeline.history import record_result, trends_for
 
 

@@ -9,7 +9,8 @@ from cgci.action import cache, revisions
 from cgci.action.inputs import Inputs
 from cgci.action.job import Job, Plan
 from cgci.errors import UsageError
-from cgci.git.staging import FetchError, Server, Stage
+from cgci.git.server import Server
+from cgci.git.staging import FetchError, Stage
 from cgci.github import runner
 from cgci.github.api import Api, ApiError
 from cgci.github.event import PullRequest, Run

@@ -1,7 +1,7 @@
 """The `history` input."""
 
 from cgci.errors import CgciError
-from cgci.git.staging import Server
+from cgci.git.server import Server
 from cgci.github import runner
 from cgci.github.event import Run
 from cgci.model.history import Trend

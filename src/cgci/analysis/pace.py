@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cgci.analysis import intervals
-from cgci.model.result import BenchmarkResult, Verdict
+from cgci.model.result import MOVED, BenchmarkResult, Verdict
 from cgci.model.timing import Interval, Pace, Timing
 
 # Percent. Two copies of one program can differ a little for good, by where they lie in memory.
@@ -64,7 +64,7 @@ def disagrees(benchmark: BenchmarkResult) -> bool:
         # Not all instructions cost the same, so the counts may explain twice their own size.
         return least > max(2 * sign * counted, 0) + min(margin(time.limit), NOTICEABLE)
     nearest = min(max(counted, time.change.low), time.change.high)
-    is_moved = benchmark.counted in (Verdict.REGRESSION, Verdict.ACCEPTED, Verdict.IMPROVEMENT)
+    is_moved = benchmark.counted in MOVED
     return is_moved and time.pace == Pace.STEADY and abs(counted) > 2 * abs(nearest) + NOTICEABLE
 
 

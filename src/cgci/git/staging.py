@@ -3,18 +3,16 @@
 It has every commit and tag, for `git describe` and trailers, but the files of the measured commits only.
 """
 
-import os
 import re
 import shutil
-from base64 import b64encode
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-from urllib.parse import urljoin, urlsplit
 
 from cgci.errors import CgciError
 from cgci.git.repository import Repository
+from cgci.git.server import Server
 from cgci.process.commands import CommandError
 
 _TAGS = "+refs/tags/*:refs/tags/*"
@@ -22,48 +20,6 @@ _TAGS = "+refs/tags/*:refs/tags/*"
 
 class FetchError(CgciError):
     """A remote would not give what was asked of it."""
-
-
-@dataclass(frozen=True)
-class Server:
-    """The one server that may see the token."""
-
-    url: str
-    token: str = field(repr=False)
-
-    def environment(self, origin: str) -> dict[str, str]:
-        """Make `origin` a remote for one command. Settings in the environment reach no file or argv."""
-        header = f"http.{self.url.rstrip('/')}/.extraheader"
-        credential = b64encode(f"x-access-token:{self.token}".encode()).decode()
-        settings = [
-            ("remote.origin.url", origin),
-            ("remote.origin.promisor", "true"),
-            ("remote.origin.partialclonefilter", "tree:0"),
-            ("maintenance.auto", "false"),
-            ("gc.auto", "0"),
-        ]
-        if self.token:
-            settings += [(header, ""), (header, f"Authorization: Basic {credential}")]  # "" drops others
-        first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        env = {
-            "GIT_CONFIG_COUNT": str(first + len(settings)),
-            # A pull request chooses its submodules' URLs, and must not reach the runner's files or keys.
-            "GIT_ALLOW_PROTOCOL": f"https:http:git:{urlsplit(self.url).scheme}",
-        }
-        for index, (key, value) in enumerate(settings, first):
-            env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-        return env
-
-    def locate(self, url: str, parent: str) -> str:
-        """Where to fetch a submodule of `parent` from. The runner has a token, but no ssh key."""
-        if url.startswith(("./", "../")):
-            return urljoin(f"{parent}/", url)
-        ssh = re.fullmatch(r"ssh://(?:[^@/]+@)?([^:/]+)(?::\d+)?/(.+)|[^@/:]+@([^:/]+):/?(.+)", url)
-        if not ssh:
-            return url
-        host, path = filter(None, ssh.groups())
-        root = self.url.rstrip("/") if host == urlsplit(self.url).hostname else f"https://{host}"
-        return f"{root}/{path}"
 
 
 @dataclass(frozen=True)

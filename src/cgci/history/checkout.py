@@ -5,8 +5,8 @@ from pathlib import Path
 
 from cgci.errors import UsageError
 from cgci.git.repository import Repository
-from cgci.git.staging import Server
-from cgci.history.remote import Address, with_settings
+from cgci.git.server import Server, with_settings
+from cgci.history.remote import Address
 
 _DEFAULT_REMOTE = "origin"
 _ACCESS = r"^(http\.|credential\.|ssh\.|protocol\.|core\.(sshcommand|askpass|gitproxy)$)"

@@ -1,6 +1,5 @@
 """Another repository, reached through a temporary one that fetches only what it is asked for."""
 
-import os
 import re
 import tempfile
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from cgci.errors import CgciError
 from cgci.git.repository import Repository
+from cgci.git.server import with_settings
 from cgci.model.history import Commit
 from cgci.process.commands import CommandError
 
@@ -115,15 +115,6 @@ def reaching(address: Address, *, like: str) -> Iterator[Remote]:
         hash_function = "sha1" if len(like) == 40 else "sha256"
         offline.git("init", "--bare", "--template=", f"--object-format={hash_function}", ".")
         yield Remote(address, offline, Repository(offline.root, {**env, **offline.env}))
-
-
-def with_settings(env: Mapping[str, str], settings: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Add git settings to those that an environment has. There they reach no file or argv."""
-    first = int(env.get("GIT_CONFIG_COUNT") or os.environ.get("GIT_CONFIG_COUNT") or 0)
-    added = {**env, "GIT_CONFIG_COUNT": str(first + len(settings))}
-    for index, (key, value) in enumerate(settings, first):
-        added |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    return added
 
 
 def first_parents(repository: Repository, tip: str) -> list[Commit]:

@@ -24,6 +24,6 @@ def candidates(surveys: list[Run], wanted: int | None) -> Iterator[list[Plan]]:
     yield [Plan(coarse=coarse)] * len(sides)
 
 
-def takes_chances(run: Run) -> bool:
-    """Anywhere in the program: a table that was seeded before the loop varies within it."""
+def mentions_chance(run: Run) -> bool:
+    """Even in the unparsed dumps from outside the loop: a table that is seeded there varies within it."""
     return any(_CHANCE.search(dump.file.read_bytes()) for image in run.images for dump in image.dumps)

@@ -33,6 +33,9 @@ class Verdict(StrEnum):
     SKIPPED = "skipped"
 
 
+MOVED = (Verdict.REGRESSION, Verdict.ACCEPTED, Verdict.IMPROVEMENT)
+
+
 class Stored(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, populate_by_name=True)
 

@@ -122,7 +122,7 @@ async def _first_runs_of_case(runners: list[Runner], case: Case) -> list[Run]:
     runs = await count(runners, conditions)
     for plans in iterations.candidates(runs, case.iterations):
         for runner, run, plan in zip(runners, runs, plans, strict=True):
-            runner.plan, runner.takes_uncounted_chances = plan, iterations.takes_chances(run)
+            runner.plan, runner.takes_uncounted_chances = plan, iterations.mentions_chance(run)
         planned = runs if all(plan == Plan() for plan in plans) else await count(runners, conditions)
         if len(done := {run.laps.iterations for run in planned if run.laps}) == 1 and all(done):
             return planned

@@ -9,11 +9,10 @@ from cgci.config import Limit
 from cgci.measure.pinning import Pins
 from cgci.measure.run import Conditions
 from cgci.measure.runner import Runner
-from cgci.model.result import Verdict
+from cgci.model.result import MOVED, Verdict
 from cgci.pipeline import validity
 from cgci.pipeline.draws import Pair, each, first_runs, redraw
 
-MOVED = (Verdict.REGRESSION, Verdict.IMPROVEMENT)
 _LIKE = 0.001  # two tools and two seeds differ by less, unless the program takes chances
 
 

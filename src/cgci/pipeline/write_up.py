@@ -15,10 +15,10 @@ from cgci.measure.inspection import Inspector
 from cgci.measure.run import Run
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Column
-from cgci.model.result import BenchmarkResult, FunctionCosts, Verdict
+from cgci.model.result import MOVED, BenchmarkResult, FunctionCosts, Verdict
 from cgci.model.source import Change, Frames
 from cgci.pipeline.draws import Pair
-from cgci.pipeline.trial import MOVED, Evidence
+from cgci.pipeline.trial import Evidence
 from cgci.process import graphviz
 from cgci.report import page
 from cgci.report.page.exhibit import Exhibit

@@ -5,7 +5,7 @@ from typing import Literal
 
 from cgci.analysis import names
 from cgci.model.events import describe
-from cgci.model.result import BenchmarkResult, Cause, Result, Verdict
+from cgci.model.result import MOVED, BenchmarkResult, Cause, Result, Verdict
 from cgci.report import causes, numbers
 from cgci.report.document import code, prose
 
@@ -26,7 +26,7 @@ class Annotation:
 def annotations(result: Result) -> list[Annotation]:
     """One a line, however many benchmarks meet there."""
     found: dict[tuple[str, int], Annotation] = {}
-    for verdict in (Verdict.REGRESSION, Verdict.ACCEPTED, Verdict.IMPROVEMENT):
+    for verdict in MOVED:
         level: Level = "warning" if verdict == Verdict.REGRESSION else "notice"
         for benchmark in (b for b in result.benchmarks if b.counted == verdict):
             for cause in benchmark.causes[:1] + [cause for cause in benchmark.causes[1:3] if cause.edited]:

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from cgci.analysis import names, policy
-from cgci.model.events import CYCLES, describe
+from cgci.analysis import policy
 from cgci.model.history import Trend
-from cgci.model.result import BenchmarkResult, Result, Revision, Verdict
-from cgci.report import causes, numbers, timing, trend
+from cgci.model.result import MOVED, BenchmarkResult, Result, Revision, Verdict
+from cgci.report import causes, findings, timing, totals, trend
 from cgci.report.document import (
     Block,
     Fold,
@@ -17,22 +16,12 @@ from cgci.report.document import (
     Listing,
     Paragraph,
     Span,
-    Table,
-    Tone,
     code,
-    joined,
     listing,
     prose,
     strong,
 )
 from cgci.report.headline import MARKS, headlines, plural
-
-_MOVED = (Verdict.REGRESSION, Verdict.ACCEPTED, Verdict.IMPROVEMENT)
-_TONES: dict[Verdict, Tone] = {
-    Verdict.REGRESSION: "bad",
-    Verdict.ACCEPTED: "warning",
-    Verdict.IMPROVEMENT: "good",
-}
 
 
 @dataclass(frozen=True)
@@ -75,22 +64,29 @@ def summarise(
     blocks: list[Block] = [Heading(first), *map(Paragraph, others)]
     blocks += [Paragraph([Span("⚠️ "), *prose(note)]) for note in result.notes[: room.explained]]
     blocks += trend.warnings(drifts, links, room.explained)
-    blocks += _totals(notable, room, trends)
+    blocks += totals.table(notable, room.rows, trends)
     blocks += _troubles(notable, room)
     for benchmark in [b for b in notable if b.error is None or (b.base and b.head)][: room.explained]:
-        blocks += _explanation(benchmark, causes.source_url(result, links))
+        blocks += findings.explanation(benchmark, causes.source_url(result, links))
     if quiet:
         blocks.append(
-            Fold(plural(len(quiet), "unchanged benchmark"), _totals(quiet, room, trends), in_terminal=True)
+            Fold(
+                plural(len(quiet), "unchanged benchmark"),
+                totals.table(quiet, room.rows, trends),
+                in_terminal=True,
+            )
         )
     blocks += timing.details(ranked, room.timed)
-    if moved := [b for b in notable if b.counted in _MOVED][: room.explained]:
+    if moved := [b for b in notable if b.counted in MOVED][: room.explained]:
         blocks.append(
-            Fold("Self cost by function", [part for b in moved for part in _functions(b, room.functions)])
+            Fold(
+                "Self cost by function",
+                [part for b in moved for part in findings.functions(b, room.functions)],
+            )
         )
     if regressed := [b for b in notable if b.verdict == Verdict.REGRESSION][: room.explained]:
         blocks.append(_how_to_accept(regressed))
-    if (moved or result.having(*_MOVED)) and links.repository and result.base and result.head:
+    if (moved or result.having(*MOVED)) and links.repository and result.base and result.head:
         blocks.append(_how_to_reproduce(result.base, result.head))
     return [*blocks, _footer(result, links)]
 
@@ -100,63 +96,15 @@ def in_full(result: Result, links: Links) -> list[Block]:
     size = len(result.benchmarks)
     room = Room(rows=size, explained=size + 20, timed=size)
     first, *rest = summarise(result, links, room)
-    return [first, *([] if isinstance(first, Heading) else _totals(result.benchmarks, room)), *rest]
+    return [first, *([] if isinstance(first, Heading) else totals.table(result.benchmarks, room.rows)), *rest]
 
 
 def _rank(benchmark: BenchmarkResult) -> tuple[int, float]:
     base, head = (side.get(benchmark.event, 0) if side else 0 for side in (benchmark.base, benchmark.head))
-    size = abs(head - base) / max(base, 1) if benchmark.counted in _MOVED else 0
+    size = abs(head - base) / max(base, 1) if benchmark.counted in MOVED else 0
     if benchmark.time and benchmark.time.has_moved:
         size = max(size, abs(benchmark.time.change.percent) / 100)
     return list(Verdict).index(benchmark.verdict), -size
-
-
-def _totals(
-    benchmarks: list[BenchmarkResult], room: Room, trends: Mapping[str, Trend] | None = None
-) -> list[Block]:
-    is_timed = any(benchmark.time for benchmark in benchmarks)
-    extras = ["Wall time"] * is_timed + ["Trend"] * bool(trends)
-    table = Table(["", "Benchmark"], ["Base", "Head", "Instructions", "Est. cycles", *extras])
-    for benchmark in benchmarks[: room.rows]:
-        remarks = [str(benchmark.verdict).replace("-", " ")]
-        if benchmark.verdict in (Verdict.REGRESSION, Verdict.IMPROVEMENT, Verdict.UNCHANGED):
-            remarks = []  # the sign says it
-        if benchmark.counted in _MOVED and benchmark.event not in ("Ir", CYCLES):
-            remarks.append(f"{describe(benchmark.event)} {_change(benchmark, benchmark.event).text}")
-        remarks += ["output changed"] * benchmark.output_changed
-        label = [code(benchmark.name), *prose(f" ({', '.join(remarks)})" if remarks else "")]
-        counts = [
-            [Span(numbers.count(side.get("Ir", 0)) if side else "")]
-            for side in (benchmark.base, benchmark.head)
-        ]
-        table.rows.append(
-            [
-                [Span(MARKS[benchmark.verdict])],
-                label,
-                *counts,
-                [_change(benchmark, "Ir")],
-                [_change(benchmark, CYCLES)],
-                *[timing.cell(benchmark)] * is_timed,
-                *([trend.cell(benchmark, trends.get(benchmark.name))] if trends else []),
-            ]
-        )
-    if len(benchmarks) > room.rows:
-        return [
-            table,
-            Paragraph(
-                [Span(f"And {len(benchmarks) - room.rows:,} more, in "), code("summary.csv"), Span(".")]
-            ),
-        ]
-    return [table] if table.rows else []
-
-
-def _change(benchmark: BenchmarkResult, event: str) -> Span:
-    if not benchmark.base or not benchmark.head or event not in benchmark.base:
-        return Span("")
-    text = numbers.change(benchmark.base[event], benchmark.head.get(event, 0))
-    if event == benchmark.event and benchmark.counted in _TONES:
-        return Span(text, is_strong=True, tone=_TONES[benchmark.counted])
-    return Span(text)
 
 
 def _troubles(benchmarks: list[BenchmarkResult], room: Room) -> Iterator[Block]:
@@ -174,60 +122,6 @@ def _troubles(benchmarks: list[BenchmarkResult], room: Room) -> Iterator[Block]:
 
 def _trouble(subject: Line, error: str, log: str | None, room: Room) -> list[Block]:
     return [Paragraph([*subject, *prose(error)]), *([listing(log, room.log_lines)] if log else [])]
-
-
-def _explanation(benchmark: BenchmarkResult, source: str | None) -> Iterator[Block]:
-    sentences = [
-        *causes.sentences(benchmark.causes, source),
-        *timing.sentences(benchmark),
-        *_remarks(benchmark),
-    ]
-    if sentences:
-        line = [span for sentence in sentences for span in (Span(" "), *sentence)]
-        yield Paragraph([strong(code(benchmark.name)), Span(":"), *line])
-    yield from causes.table(benchmark, source)
-
-
-def _remarks(benchmark: BenchmarkResult) -> Iterator[Line]:
-    if benchmark.verdict == Verdict.REMOVED:
-        yield [Span("This change removes the benchmark.")]
-    if benchmark.acceptance:
-        yield [
-            Span(f"Accepted up to {benchmark.acceptance.ceiling:g}%: "),
-            *prose(benchmark.acceptance.reason.rstrip(".") + "."),
-        ]
-    if benchmark.output_changed:
-        yield [Span("Its output differs from base's, so it may not be doing the same work.")]
-    if benchmark.counted == Verdict.NOISY and benchmark.spread and benchmark.varying:
-        culprits = joined([code(names.for_display(name)) for name in benchmark.varying[:3]])
-        yield [
-            Span(f"Over {benchmark.draws} draws its {describe(benchmark.event)} vary by "),
-            Span(f"{numbers.percent(benchmark.spread)} with no change to the code, mostly in "),
-            *culprits,
-            Span("."),
-        ]
-    yield from map(prose, benchmark.notes[:3])
-
-
-def _functions(benchmark: BenchmarkResult, most: int) -> Iterator[Block]:
-    """Self cost, in rows that add up to the total."""
-    event = benchmark.event
-    changed = sorted((f for f in benchmark.functions if f.delta(event)), key=lambda f: -abs(f.delta(event)))
-    table = Table(["Function"], ["Base", "Head", "Change"])
-    for function in changed[:most]:
-        costs = [[Span(numbers.count((side or {}).get(event, 0)))] for side in (function.base, function.head)]
-        table.rows.append(
-            [
-                [code(names.for_display(function.name))],
-                *costs,
-                [Span(numbers.signed(function.delta(event)))],
-            ]
-        )
-    if rest := sum(function.delta(event) for function in changed[most:]):
-        table.rows.append([[Span("everything else", tone="faint")], [], [], [Span(numbers.signed(rest))]])
-    if table.rows:
-        yield Paragraph([code(benchmark.name), *prose(f", {describe(event)}:")])
-        yield table
 
 
 def _how_to_accept(regressed: list[BenchmarkResult]) -> Fold:
