@@ -46,7 +46,7 @@ class Habit(Enum):
 
 
 async def habit_of(runner: Runner) -> Habit:
-    """Judge a frequent reader of the clock by two native runs."""
+    """Judge a frequent reader of the clock by native runs."""
     real = await runner.run(Conditions(_PURPOSE, None, pins=Pins(clock_step=REAL_CLOCK)))
     # A harness that grows its batch until one takes long enough never ends under the pinned clock.
     pinned = await runner.run(Conditions(_PURPOSE, None, timeout=3 * real.exit.seconds + 1))
@@ -58,9 +58,16 @@ async def habit_of(runner: Runner) -> Habit:
     if pinned.observed.clock_reads * MILLISECOND_A_READ / 1e9 > 2 * real.exit.seconds + _STARTING_UP:
         return Habit.IS_RUSHED
     if pinned.observed.clock_reads != real.observed.clock_reads:
-        return Habit.WATCHES
-    less, more = sorted([real.exit.cpu_seconds, pinned.exit.cpu_seconds])
-    return Habit.FOLLOWS if more > 3 * less + 0.1 else Habit.GLANCES
+        # Counting such a program can take minutes, so look natively first for work that hurrying cuts short.
+        pins, timeout = Pins(clock_step=SECOND_A_READ), pinned.conditions.timeout
+        hurried = await runner.run(Conditions(_PURPOSE, None, pins=pins, timeout=timeout))
+        has_ended = hurried.exit.status == runner.benchmark.exit_code and not hurried.exit.timed_out
+        return Habit.FOLLOWS if has_ended and _works_far_more(pinned, hurried) else Habit.WATCHES
+    return Habit.FOLLOWS if _works_far_more(real, pinned) or _works_far_more(pinned, real) else Habit.GLANCES
+
+
+def _works_far_more(one: Run, other: Run) -> bool:
+    return one.exit.cpu_seconds > 3 * other.exit.cpu_seconds + 0.1
 
 
 async def works_while_watching(runner: Runner, run: Run) -> bool:
