@@ -14,7 +14,9 @@ from projects import config, program
         ("build = make", ["HEAD"], "line 1"),
         ('build = "make"', ["HEAD"], "There is no benchmark"),
         (config(), ["HEAD", "--config=absent.toml"], "Cannot read"),
-        (config(), ["HEAD", "--threshold=-1"], "greater than or equal to 0"),
+        (config(), ["HEAD", "--threshold=-1"], "'--threshold': '-1' is not a percentage"),
+        (config(), ["HEAD~1..HEAD"], "A range will not do"),
+        (config(), ["HEAD~5"], "does not go back that far"),
     ],
 )
 def test_wrong_usage(project, toml, arguments, message):

@@ -140,3 +140,16 @@ def test_sums_are_exact_past_64_bits(cost, batch):
         [9 * cost, 900 * cost],
         [1, 100],
     ]
+
+
+def test_each_part_shows_for_itself_whether_it_says_fi_for_fl():
+    profile = parse("events: A\nfl=a.c\nfn=f\n1 1\nevents: A\nfi=b.c\nfn=g\n1 1")
+    assert [(function.file, function.name) for function in profile.self_costs] == [("a.c", "f"), ("b.c", "g")]
+
+
+def test_many_short_lines_under_many_events():
+    events = " ".join(f"E{n}" for n in range(256))
+    profile = parse(
+        f"events: {events}\nfn=f\n" + "+1 2\ncfn=g\ncalls=1 0\n* 5\n" * 3000, 10**6, detailed=True
+    )
+    assert (profile.total("E0"), profile.total("E255"), len(profile.call_costs)) == (6000, 0, 3000)

@@ -34,7 +34,7 @@ def test_other_build_tools_are_refused_with_the_programs_own_command(project):
         namesake="./make",
     )
     files = {
-        "run.mk": "speed:\n\t@build/bench quick\n",
+        "run.mk": "speed:\n\t@build/bench quick\n\trm -f scratch\n",
         "wrap.sh": "make -f run.mk\n",
         "CMakeLists.txt": CMAKE,
     }
@@ -45,7 +45,7 @@ def test_other_build_tools_are_refused_with_the_programs_own_command(project):
         **dict.fromkeys(["meant", "namesake"], "regression"),
     }
     assert "`./build/bench --size 3`" in outcome["ctest"]["error"]
-    assert "`build/bench quick`" in outcome["make"]["error"]
+    assert ": `build/bench quick`." in outcome["make"]["error"]
     assert "`build/bench quick`" in outcome["script"]["error"]
 
 

@@ -34,6 +34,8 @@ def test_local_records_merge_with_the_remotes_and_leave_the_checkout_alone(proje
     assert project.git("ls-remote", "origin", "cgci-history") == ""
     record_result(result(slower, last, benchmark(5000, 5000, "bench")), url, {})
     assert [row["commit"] for row in rows(project)] == [first, slower, last]
+    changes = [row["delta"] for row in rows(project)[1:]]
+    assert [row["delta"] for row in rows(project, "--last=2")] == changes and int(changes[0]) > 89_000
 
     pushed = project.cgci("history", "record", first, "--push", env=cache)
     assert "1 already there" in pushed.stdout and "Pushed 2 new" in pushed.stdout

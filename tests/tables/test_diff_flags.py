@@ -182,7 +182,8 @@ def test_markdown_keeps_the_largest_changes_that_fit(tmp_path):
         ("one absent", 2, "Cannot read absent"),
         ("one two --relative-to column2", 2, "numbered from 0 to 1"),
         ("one two --event Dr", 2, "They share Ir, D1mr"),
-        ("one two --csv-names a", 2, "1 names for 2 runs"),
+        ("one two --csv-names a", 2, "1 name for 2 runs"),
+        ("one two --export-graph graph.png", 2, "draws SVG"),
         ("one two --inclusive", 2, "no call graph"),
         ("one two --csv-export two", 2, "would overwrite the profile"),
         ("one timed", 1, "no event in common"),
@@ -230,3 +231,29 @@ def test_unmarked_recursion_gives_only_a_bound(tmp_path):
     )
     (tmp_path / "cycle").write_text(f"events: Time\n{body}")
     assert [cells[0] for cells in rows("cycle --inclusive").values()] == ["45", "45", "≤30", "≤30"]
+
+
+def test_runs_without_functions_have_totals(tmp_path):
+    for name, count in (("before", 100), ("after", 200)):
+        (tmp_path / name).write_text(f"{count},,instructions:u,1000,100.00,,\n")
+    assert rows("before after") == {"Total instructions:u": ["100", "+100", "+100.000%", "200"]}
+    write(tmp_path / "empty", {})
+    assert rows("empty one")["alpha"] == ["0", "+1,000", "new", "1,000"]
+    assert rows("one empty")["alpha"] == ["1,000", "-1,000", "gone", "0"]
+
+
+def test_a_function_that_cost_nothing_gets_a_count_and_no_percentage(tmp_path):
+    write(tmp_path / "more", RUNS["one"] | {"audit": 70})
+    (cause,) = json.loads(diff("one more --format json"))["causes"]
+    assert (cause["function"], cause["reason"]) == ("audit", "takes 70 more instructions")
+
+
+def test_a_gap_is_no_change_and_a_table_needs_no_debug_information(tmp_path):
+    (tmp_path / "runs.csv").write_text("name,a,b,c\nTotal Ir,10,,14\nsame,5,,5\nmoved,5,,9\n")
+    assert list(rows("runs.csv")) == ["Total Ir", "moved"]
+    assert "Why instructions moved" in diff("runs.csv") and "debug information" not in diff("runs.csv")
+
+
+def test_costs_too_large_for_a_cause_are_still_tabled(tmp_path):
+    (tmp_path / "huge").write_text("events: Ir\nfn=alpha\n" + f"1 {2**80 - 1}\n" * 2)
+    assert rows("one huge")["alpha"][-1] == f"{2**81 - 2:,}"

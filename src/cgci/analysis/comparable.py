@@ -11,6 +11,7 @@ from cgci.analysis.table import RunTable
 from cgci.errors import ProfileError, UsageError
 from cgci.model.events import CYCLES
 from cgci.model.profile import UNLABELLED, Column, Function, Profile, accumulate
+from cgci.model.result import LARGEST_COUNT
 
 
 def choose_event(columns: list[Column], wanted: str | None) -> str:
@@ -51,8 +52,15 @@ def explain(table: RunTable, reference: int) -> causes.Explanation:
     if not (base.has_calls and head.has_calls):
         base, head = _as_tabled(table, base, reference, -1), _as_tabled(table, head, -1, reference)
     base, head = units.aligned([base, head], units.finest_decimals([base, head]))
+    if max(_size(profile, table.event) for profile in (base, head)) >= LARGEST_COUNT // 2:
+        return causes.Explanation([], [])
     found = causes.explain(Subject(base), Subject(head), table.event)
     return causes.Explanation([cause for cause in found.causes if abs(cause.delta) > doubt], found.notes)
+
+
+def _size(profile: Profile, event: str) -> int:
+    column = profile.events.index(event)
+    return sum(abs(costs[column]) for costs in profile.self_costs.values())
 
 
 def _understated_by(profile: Profile, event: str) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from itertools import compress
 from typing import Self
 
 from cgci.analysis import identity
@@ -93,10 +94,12 @@ class RunTable:
         return [None if at == fixed else fixed for at in range(len(self.columns))]
 
     def chosen(self, choices: Choices) -> list[Entry]:
+        is_measured = [column.profile is not None for column in self.columns]
+        shows_all = choices.everything or sum(is_measured) == 1
         entries = [
             entry
             for entry in self.entries
-            if (choices.everything or len(self.columns) == 1 or len(set(entry.values)) > 1)
+            if (shows_all or len(set(compress(entry.values, is_measured))) > 1)
             and (not choices.pattern or choices.pattern.search(entry.label))
         ]
         order = choices.sort_by or ("symbol" if len(self.columns) > 1 else "-first-ir")

@@ -6,7 +6,7 @@ between two counts that can.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median, median_low
 
@@ -40,6 +40,16 @@ def series(line: Sequence[Commit], records: Iterable[Record]) -> dict[tuple[str,
                 if entry.count:
                     found[record.suite, name][place].append(Step(line[place], record, entry))
     return {key: _chain(found[key], places) for key in sorted(found)}
+
+
+def among(found: Mapping[tuple[str, str], Trend], commits: Collection[str]) -> dict[tuple[str, str], Trend]:
+    """Only these commits' steps, with each series starting at 1 again."""
+    kept = {key: [step for step in trend.steps if step.commit.id in commits] for key, trend in found.items()}
+    return {
+        key: Trend([replace(step, level=step.level / steps[0].level) for step in steps])
+        for key, steps in kept.items()
+        if steps
+    }
 
 
 def _chain(measured: Mapping[int, list[Step]], places: Mapping[str, int]) -> Trend:

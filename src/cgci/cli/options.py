@@ -1,8 +1,10 @@
 """Options that several commands share."""
 
+import math
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,7 +47,10 @@ def one_of(pattern: str, spelt: str) -> Callable[[str], str]:
 
 
 def _percent(text: str) -> float:
-    return float(text.removesuffix("%"))
+    with suppress(ValueError):
+        if 0 <= (percent := float(text.removesuffix("%"))) < math.inf:
+            return percent
+    raise ValueError(f"{text!r} is not a percentage of 0 or more, such as 2.5")
 
 
 out = click.option(

@@ -54,10 +54,14 @@ class Repository:
     def resolve(self, revision: str) -> str:
         if commit := self.find(revision):
             return commit
-        raise UsageError(
-            f"Unknown revision {revision!r} in {self.root}.",
-            "Check its spelling, or fetch it. A shallow clone needs `git fetch --unshallow`.",
-        )
+        remedy = "Check its spelling, or fetch it. A shallow clone needs `git fetch --unshallow`."
+        if ".." in revision:
+            remedy = "A range will not do here. Give each revision as an argument of its own."
+        elif not self.find("HEAD"):
+            remedy = "This branch has no commits yet. Commit the project first."
+        elif revision.startswith("HEAD~") and self.git("rev-parse", "--is-shallow-repository") == "false":
+            remedy = "The history does not go back that far."
+        raise UsageError(f"Unknown revision {revision!r} in {self.root}.", remedy)
 
     def commits_in(self, revisions: str) -> list[str]:
         """One revision, or the first parents in `OLD..NEW`, oldest first."""

@@ -30,7 +30,9 @@ def read(
         line = max(lines, key=lambda commits: sum(commit.id in recorded for commit in commits))
         known = [commit for commit in line if commit.id in recorded]
         shown = known[-last:] if last else known
-        found = trends.series(line, _records(histories, shown))
+        # The first one shown has its change from the one before.
+        found = trends.series(line, _records(histories, known[-last - 1 :] if last else known))
+        found = trends.among(found, {commit.id for commit in shown})
         explained = dict(_moves(histories, found)) if moves else {}
     return Overview(shown, found, explained, len(recorded) - len(known))
 

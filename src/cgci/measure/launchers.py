@@ -51,7 +51,9 @@ def _what_it_runs(tool: str, argv: list[str], cwd: Path, env: dict[str, str]) ->
             listing = _Tests.model_validate_json(capture([*argv, "--show-only=json-v1"], cwd=cwd, env=env))
             return [shlex.join(test.command) for test in listing.tests if test.command]
         case "make" | "gmake":
-            return capture([*argv, "--dry-run", "--no-print-directory"], cwd=cwd, env=env).splitlines()[-1:]
+            recipe = capture([*argv, "--dry-run", "--no-print-directory"], cwd=cwd, env=env).splitlines()
+            programs = ((line, Path(line.strip().partition(" ")[0])) for line in recipe)
+            return [line for line, path in programs if not path.is_absolute() and (cwd / path).is_file()]
         case "bazel" | "bazelisk":
             own = argv.index("--") if "--" in argv else len(argv)
             labels = [

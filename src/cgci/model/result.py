@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, computed_fie
 from cgci.errors import CgciError
 from cgci.model.timing import Timing
 
-Count = Annotated[int, Field(ge=0, lt=2**80)]
+LARGEST_COUNT = 2**80
+Count = Annotated[int, Field(ge=0, lt=LARGEST_COUNT)]
 Costs = dict[str, Count]
 Item = TypeVar("Item")
 
@@ -89,7 +90,7 @@ class FunctionCosts:
 
 class Share(Stored):
     line: int | None = None  # in head
-    delta: int = Field(gt=-(2**80), lt=2**80)
+    delta: int = Field(gt=-LARGEST_COUNT, lt=LARGEST_COUNT)
     base_calls: Count | None = None  # unknown where a copy is inlined
     head_calls: Count | None = None
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from cgci.model.arrays import Array, Groups, exact, run_starts
+from cgci.model.arrays import Array, Groups, across, exact, run_starts
 
 OWN = -1  # in place of a callee
 _WORTH_MERGING = 2**16  # rows
@@ -69,7 +69,11 @@ class Rows:
         if not self:
             return self
         weights = exact([restate(unit) for unit in np.identity(self.costs.shape[1], int).tolist()])
-        return replace(self, costs=exact(self.costs, int(np.abs(weights).sum())) @ weights)
+        costs = exact(self.costs, int(np.abs(weights).sum(axis=0).max(initial=1)))
+        restated = np.zeros((len(self), weights.shape[1]), np.result_type(costs, weights))
+        for old, new in across(*weights.nonzero()):  # most weights are 0
+            restated[:, new] += costs[:, old] * weights[old, new]
+        return replace(self, costs=exact(restated))
 
 
 _NONE = np.zeros(0, np.int32)

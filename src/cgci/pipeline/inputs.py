@@ -9,6 +9,7 @@ from pathlib import Path
 from cgci.errors import ProfileError, UsageError
 from cgci.formats.load import load
 from cgci.model.profile import Column
+from cgci.report.numbers import plural
 
 _WORTH_A_PROCESS = 2**19  # bytes
 
@@ -34,7 +35,7 @@ def read(
 def rename(columns: list[Column], names: Sequence[str]) -> None:
     if names and len(names) != len(columns):
         raise UsageError(
-            f"`--csv-names` gives {len(names)} names for {len(columns)} runs.",
+            f"`--csv-names` gives {plural(len(names), 'name')} for {plural(len(columns), 'run')}.",
             "Give one for each column, or for each input that is not a table.",
         )
     for column, name in zip(columns, names, strict=False):

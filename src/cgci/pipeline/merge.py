@@ -54,6 +54,8 @@ def _check_apart(folders: Sequence[Path], out: Path) -> None:
 
 def _read(folder: Path) -> _Part:
     try:
+        if not folder.is_dir():
+            raise CgciError("There is no such folder.", "Check the path, and that its shard ran.")
         result = output.read_result(folder)
     except CgciError as error:
         return _Part(folder, Result.stopped_by(error), [])

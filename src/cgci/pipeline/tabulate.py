@@ -41,6 +41,12 @@ class Layout:
     def is_for_programs(self) -> bool:
         return self.style in ("json", "csv")
 
+    def __post_init__(self) -> None:
+        if self.export_graph and self.export_graph.suffix.lower() not in ("", ".svg"):
+            raise UsageError(
+                f"`--export-graph` draws SVG, not {self.export_graph.name}.", "End its name in .svg."
+            )
+
 
 def sheet_of(
     runs: list[Column], layout: Layout, title: str | None = None, *, explained: bool = True

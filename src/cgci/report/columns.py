@@ -49,9 +49,9 @@ def blocks(
 
     remarks = ["Costs include the functions called."] * sheet.is_inclusive
     if left_out := sheet.left_out + len(sheet.entries) - len(entries):
-        remarks.append(f"{left_out:,} more rows are not shown.")
+        remarks.append(f"{left_out:,} more {'row is' if left_out == 1 else 'rows are'} not shown.")
     if len(columns) < len(table.columns):
-        remarks.append(f"The first {columns[0]:,} runs are not shown.")
+        remarks.append(f"The first {'run is' if columns[0] == 1 else f'{columns[0]:,} runs are'} not shown.")
     if any(c.profile and c.profile.self_costs and c.profile.unlisted is not None for c in table.columns):
         remarks.append("Below a report's cut-off, a function is unknown, and an inlined part is left out.")
     return [

@@ -6,6 +6,7 @@ from cgci.model.events import describe
 from cgci.model.result import BenchmarkResult, Result, Verdict
 from cgci.report import numbers, timing
 from cgci.report.document import Line, Span, code, prose
+from cgci.report.numbers import plural
 
 MARKS = {
     Verdict.FAILED: "❌",
@@ -27,10 +28,6 @@ _PREDICATES = {
     Verdict.ACCEPTED: "regressed, as accepted",
     Verdict.IMPROVEMENT: "improved",
 }
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
 
 
 def headlines(result: Result) -> list[Line]:

@@ -45,3 +45,7 @@ def size(octets: int) -> str:
 
 def _sign(value: float) -> str:
     return "+" if value > 0 else "−" if value < 0 else ""
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + "s" * (number != 1)

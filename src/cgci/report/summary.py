@@ -21,7 +21,8 @@ from cgci.report.document import (
     prose,
     strong,
 )
-from cgci.report.headline import MARKS, headlines, plural
+from cgci.report.headline import MARKS, headlines
+from cgci.report.numbers import plural
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from cgci.model.history import Change, Trend
 from cgci.model.result import BenchmarkResult
 from cgci.report import numbers
 from cgci.report.document import Block, Line, Links, Paragraph, Span, code, strong
-from cgci.report.headline import plural
+from cgci.report.numbers import plural
 
 _BARS = "▁▂▃▄▅▆▇█"
 _BREAK = "┊"

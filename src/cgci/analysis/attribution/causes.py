@@ -131,7 +131,8 @@ def _tell_lost_vectors(case: Case, causes: list[Cause], builds: Sequence[Build])
 def _notes(case: Case, causes: list[Cause], has_calls: bool) -> list[str]:
     if causes[0].function.startswith(names.UNNAMED):
         return [NO_SYMBOLS]
-    if not causes[0].file and "Ir" in case.head.events:
+    # A table of costs has no lines, however the program was built.
+    if not causes[0].file and "Ir" in case.head.events and case.subjects[1].profile.has_sites:
         return [NO_DEBUG_INFO]
     if not has_calls:
         return [_NO_CALLS]

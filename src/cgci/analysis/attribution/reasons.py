@@ -161,7 +161,9 @@ def _work(cause: Cause, event: str, base: int, head: int, more: str) -> str:
         if (after - before) * cause.delta > 0:
             figures = f"{before:,.{digits}f} → {after:,.{digits}f} {describe(event)}"
             return f"does {more} work per call ({figures}){where}"
-    return f"does {abs(head - base) / max(1, abs(base)):,.1%} {more} work{where}"
+    if base <= 0:
+        return f"takes {_more(head - base, describe(event))}{where}"
+    return f"does {abs(head - base) / base:,.1%} {more} work{where}"
 
 
 def _mostly(cause: Cause) -> str:

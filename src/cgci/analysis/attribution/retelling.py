@@ -23,7 +23,8 @@ def retell(profile: Profile, frames: Frames, scope: Scope, events: dict[str, int
     if not profile.has_sites:
         profile = replace(profile)
         profile.add_entries([Entry(Site(f, f.file, 0, 0), own) for f, own in profile.self_costs.items()])
-    teller, rows = _Teller(scope, frames), profile.rows
+    teller = _Teller(scope, frames)
+    rows = profile.rows or replace(profile.rows, costs=np.zeros((0, len(profile.events)), np.int64))
     stretches = _Stretches(profile, frames)
     routines: list[Routine | None] = [None] * len(profile.functions)
     for at, file in stretches.homes(teller.has_file):

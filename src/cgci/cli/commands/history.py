@@ -34,7 +34,7 @@ def record(revisions: tuple[str, ...], push: bool, remote: str | None, suite: st
     from cgci.history import branch, checkout
     from cgci.pipeline import backfill
     from cgci.pipeline.request import Request
-    from cgci.report.headline import plural
+    from cgci.report.numbers import plural
 
     request = Request(folder=Path.cwd(), **given)
     repository = Repository.around(request.folder)
@@ -73,7 +73,7 @@ def show(revision: str | None, style: str, last: int | None, remote: str | None,
     from cgci.history import checkout, overview
     from cgci.report import dashboard, terminal, timeline
     from cgci.report.document import Links
-    from cgci.report.headline import plural
+    from cgci.report.numbers import plural
 
     repository = Repository.around(Path.cwd())
     source = checkout.remote(repository, remote)

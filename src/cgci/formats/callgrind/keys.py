@@ -42,6 +42,11 @@ class Keys(dict[bytes, int]):
         self._ids: dict[str, dict[bytes, int]] = {table: {} for table in self.names}
         self._seen_fl = False
 
+    def restart(self) -> None:
+        """At the start of a part, which may be another writer's. Names stay."""
+        self._seen_fl = False
+        self.clear()
+
     def __missing__(self, line: bytes) -> int:
         key, mark, value = line.partition(b"=")
         if not mark or key not in _NAMES:

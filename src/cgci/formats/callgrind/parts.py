@@ -96,6 +96,7 @@ class _Parser:
             self.reader.width = len(events)
             while events == part.events:
                 part.reopen()
+                self.reader.keys.restart()
                 events = self.read_part(part, items)
                 if not part.is_closed and (key := self.closing_key(part)):
                     raise Malformed(

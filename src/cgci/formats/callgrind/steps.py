@@ -11,6 +11,7 @@ from cgci.formats.callgrind.keys import CALLS, COST, JUMP, KIND_BITS, NOTHING, H
 from cgci.formats.malformed import Malformed
 from cgci.model.arrays import Array, exact
 
+_MOST_COSTS = 2**19  # at once. A short line stands for a zero in every event that it leaves out
 _STARTS_A_COST_LINE = np.isin(np.arange(256), list(b"0123456789+-*"))
 # These lines are mostly different, and so not worth remembering.
 _NUMERIC_KEYS = {b"calls=": CALLS, b"rcalls=": CALLS, b"jump=": JUMP, b"jcnd=": JUMP}
@@ -57,9 +58,11 @@ class Reader:
             if end > start:
                 at = places[: len(meanings)]
                 values[at], kinds[at] = np.divmod(np.array(meanings, np.int64), 1 << KIND_BITS)
-                if kinds[start:end].any():
-                    cost_lines = start + np.flatnonzero(kinds[start:end] == COST)
-                    yield Steps(kinds[start:end], values[start:end], *self._numbers(fields, cost_lines))
+                most = _MOST_COSTS // (self.width or 1)
+                for part in (slice(at, min(at + most, end)) for at in range(start, end, most)):
+                    if kinds[part].any():
+                        cost_lines = part.start + np.flatnonzero(kinds[part] == COST)
+                        yield Steps(kinds[part], values[part], *self._numbers(fields, cost_lines))
             if header:
                 yield header
             start, places = end + 1, places[len(meanings) + 1 :]

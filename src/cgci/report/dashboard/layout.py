@@ -9,7 +9,7 @@ from cgci.report import numbers, timeline, trend
 from cgci.report.chart import add
 from cgci.report.dashboard import plot
 from cgci.report.document import Line, Links, Span, code
-from cgci.report.headline import plural
+from cgci.report.numbers import plural
 
 _POLICY = "default-src 'none'; base-uri 'none'; style-src 'unsafe-inline'"
 _GUIDE = (
