@@ -14,7 +14,6 @@ from projects import config, program
         ("build = make", ["HEAD"], "line 1"),
         ('build = "make"', ["HEAD"], "There is no benchmark"),
         (config(), ["HEAD", "--config=absent.toml"], "Cannot read"),
-        (config(), ["HEAD", "--threshold=-1"], "'--threshold': '-1' is not a percentage"),
         (config(), ["HEAD~1..HEAD"], "A range will not do"),
         (config(), ["HEAD~5"], "does not go back that far"),
     ],
@@ -24,6 +23,12 @@ def test_wrong_usage(project, toml, arguments, message):
     outcome = project.compare(*arguments)
     assert outcome.status == 2 and message in outcome.stderr
     assert outcome.result["verdict"] == "failed" and "❌" in outcome.comment
+
+
+@pytest.mark.parametrize("threshold", ["-1", "nan", "inf", "few"])
+def test_a_wrong_threshold_names_its_option(project, threshold):
+    outcome = project.compare(f"--threshold={threshold}")
+    assert outcome.status == 2 and f"'--threshold': '{threshold}' is not a percentage" in outcome.stderr
 
 
 def test_outside_a_repository(project):

@@ -63,9 +63,10 @@ class Edits:
             path for path in paths if not path.endswith(SOURCE_SUFFIXES) and not _PROSE.search(path)
         )
 
-    def to(self, file: str, base_lines: set[int], head_lines: set[int]) -> Edit | None:
+    def to(self, file: str, name: str, base_lines: set[int], head_lines: set[int]) -> Edit | None:
         """The edit to the function that ran these lines, if there is one."""
         diff = self.diff(file)
+        base_lines, head_lines = _within(diff.base, name, base_lines), _within(diff.head, name, head_lines)
         removed = _extent(diff.base, base_lines) & diff.removed
         extent = _extent(diff.head, head_lines)
         added = extent & diff.added
@@ -81,9 +82,10 @@ class Edits:
             return Edit(frozenset(ran), True, uses[min(ran)])
         return Edit(frozenset(uses), False, uses[min(uses)]) if uses else None
 
-    def adds(self, file: str, head_lines: set[int]) -> Edit | None:
+    def adds(self, file: str, name: str, head_lines: set[int]) -> Edit | None:
         """The edit that wrote the function that ran these lines, if base has no such function."""
         diff = self.diff(file)
+        head_lines = _within(diff.head, name, head_lines)
         function = diff.head.function_at(min(head_lines, default=0))
         is_new = function and all(other.name != function.name for other in diff.base.functions)
         return (
@@ -130,6 +132,12 @@ def _pointers(outline: Outline, edited: set[int], ran: set[int]) -> frozenset[in
     statements, running = ({line for line in lines if outline.is_statement(line)} for lines in (edited, ran))
     following = sorted(running, key=lambda line: (line < min(edited), abs(line - min(edited))))
     return frozenset(statements & ran or statements or following[:1] or edited)
+
+
+def _within(outline: Outline, name: str, lines: set[int]) -> set[int]:
+    """Those in a function of this name, if any are. GCC may give inlined code a line of its caller's."""
+    namesakes = [function for function in outline.functions if function.name == name.rpartition("::")[2]]
+    return {line for function in namesakes for line in lines if line in function.lines} or lines
 
 
 def _extent(outline: Outline, lines: Iterable[int]) -> set[int]:

@@ -27,7 +27,7 @@ def choose(base: Trace, head: Trace, column: int, edits: Edits | None) -> Suspec
         return Suspects(base.ran | head.ran, {}, callees)
 
     on_both = base.ran & head.ran
-    edited = {r: edit for r in on_both if edits and (edit := edits.to(r.file, base.lines(r), head.lines(r)))}
+    edited = {r: edit for r in on_both if edits and (edit := edits.to(*r, base.lines(r), head.lines(r)))}
     helpers = graphs.reachable(callees, (routine for routine, edit in edited.items() if edit.ran))
     helpers.update(*(callees(routine) for routine in edited))
     busier = _merely_busier(base, head, column, on_both)
@@ -47,7 +47,7 @@ def choose(base: Trace, head: Trace, column: int, edits: Edits | None) -> Suspec
 def _add_newcomers(suspects: Suspects, base: Trace, head: Trace, column: int, edits: Edits) -> None:
     """A new function is the cause if it costs about what its caller gained. If it costs far more, it took
     over work from elsewhere, and only the caller shows the balance."""
-    new = {r: edit for r in head.ran - base.ran if (edit := edits.adds(r.file, head.lines(r)))}
+    new = {r: edit for r in head.ran - base.ran if (edit := edits.adds(*r, head.lines(r)))}
     while new:
         before, after = (Ledger(trace, suspects.routines, [column]) for trace in (base, head))
         gains = after.totals(column)
