@@ -49,3 +49,16 @@ def test_limits_are_merged_key_by_key():
         "cycles": (3, 10_000),
         "Bcm": (math.inf, 0),
     }
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ('# ü\r\nbuild =\u00a0"make"', "Replace the no-break space"),
+        ("build = \u201cmake\u201d", "Replace the left double quotation mark"),
+        ("build = make # ü", "Correct it"),
+    ],
+)
+def test_a_pasted_lookalike_is_named(text, remedy):
+    with pytest.raises(UsageError, match=remedy):
+        Config.parse(text.encode(), "cgci.toml")

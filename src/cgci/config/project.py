@@ -3,6 +3,7 @@
 import math
 import re
 import tomllib
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
@@ -63,7 +64,7 @@ class Config(Table):
         except UnicodeDecodeError as error:
             raise UsageError(f"{origin} is not UTF-8 (byte {error.start}).", "Save it as UTF-8.") from None
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise UsageError(f"{origin} is not valid TOML: {error}.", "Correct it there.") from None
+            raise UsageError(f"{origin} is not valid TOML: {error}.", _toml_remedy(data, error)) from None
         return cls._checked(table, origin)
 
     @classmethod
@@ -138,3 +139,12 @@ def _describe(location: tuple[int | str, ...], message: str) -> str:
         message = "write [[benchmark]], with double brackets"
     place = "".join(f" {step + 1}" if isinstance(step, int) else f", {step}" for step in location)
     return f"{place.removeprefix(', ')}: {message}" if place else message
+
+
+def _toml_remedy(data: bytes, error: Exception) -> str:
+    """Text pasted from a web page has blanks and quotes that look like plain ones."""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        line = data.decode("utf-8-sig").split("\n")[int(place[1]) - 1]
+        if not (found := line[int(place[2]) - 1 :][:1]).isascii():
+            return f"Replace the {unicodedata.name(found, 'character').lower()} there with a plain one."
+    return "Correct it there."
