@@ -75,7 +75,7 @@ class _Stretches:
         """Each symbol that ran, with the project's file in which most of it is written.
         That is empty if no file is known, and None if all are foreign."""
         profile, files = self._profile, Numbering(self._profile.files)
-        file = self.file.astype(np.int32)
+        file: Array = self.file.astype(np.int32)
         # A profile names a function's file after its first instruction, which may be inlined.
         is_sure = file == files.column(symbol.file for symbol in profile.functions)[self.function]
         file[list(self.chains)] = files.column(chain[0].file for chain in self.chains.values())
