@@ -76,6 +76,42 @@ def test_programs_that_draw_entropy_wait_and_time_themselves(project, file, sour
     )
 
 
+STACK = """
+typedef int Ask(pthread_t, pthread_attr_t *);
+static void describe(Ask *ask, size_t found[3]) {
+  pthread_attr_t attributes;
+  if (ask(pthread_self(), &attributes)) abort();
+  pthread_attr_getstack(&attributes, (void **)found, found + 1);
+  pthread_attr_getguardsize(&attributes, found + 2);
+  pthread_attr_destroy(&attributes);
+}
+static void *check(void *with_libc) {
+  size_t ours[3], libcs[3];
+  describe(dlsym(RTLD_DEFAULT, "pthread_getattr_np"), ours);
+  if (!with_libc) return NULL;
+  describe(dlsym(dlopen("libc.so.6", RTLD_NOW), "pthread_getattr_np"), libcs);
+  if (memcmp(ours, libcs, sizeof ours)) abort();
+  return NULL;
+}
+"""
+
+
+def test_a_stack_is_found_where_libc_would_without_reading_the_memory_map(project):
+    body = (
+        "check(argv[1]); pthread_t other; pthread_create(&other, 0, check, argv[1]); pthread_join(other, 0);"
+    )
+    source = program(body, f"#include <dlfcn.h>\n#include <pthread.h>\n{STACK}")
+    toml = config(
+        alone="./bench", checked="./bench libc", crowded={"run": "./bench libc", "env": {"A": "a" * 9000}}
+    )
+    outcome = project.change(source, source, toml)
+    assert set(outcome.verdicts.values()) == {"unchanged"}
+    readers = {
+        name for name in outcome.verdicts for f in outcome[name]["functions"] if f["name"] == "getdelim"
+    }
+    assert readers == {"checked", "crowded"}
+
+
 def test_python(project):
     source = "import random\nprint(len({str(random.random()) for _ in range(50000)}))\n"
     toml = config("true", bench=f"{sys.executable} -S bench.py")

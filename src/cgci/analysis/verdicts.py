@@ -12,9 +12,8 @@ MOST_DRAWS = 9
 _DRAWS_WHEN_CHANCY = 5
 # A few draws understate the spread, so a change must be this many times larger to stand.
 _MARGINS = {2: 20, 3: 6, 4: 3, 5: 2, 6: 1.5, 7: 1.25}
-# Cachegrind and callgrind disagree by a little, and start-up code feels the stack's position. Rust's parses
-# /proc/self/maps, where one more mapping costs over 2,000 instructions.
-_STEADY_SHARE, _STEADY_COUNT = 1e-5, 6000
+# Cachegrind and callgrind disagree by a little, and start-up code feels the stack's position.
+_STEADY_SHARE, _STEADY_COUNT = 1e-5, 2000
 _CLIFF = 20
 _WEIGHT = [Verdict.REGRESSION, Verdict.IMPROVEMENT, Verdict.NOISY, Verdict.UNCHANGED]
 

@@ -19,8 +19,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -71,7 +73,10 @@ static struct settings *settings(void) {
 
 static void count_failure(int status, void *unused) { __sync_add_and_fetch(&shared->failed_exits, status != 0); }
 
+static pthread_t main_thread;
+
 __attribute__((constructor)) static void start(void) {
+  main_thread = pthread_self();
   on_exit(count_failure, settings());
   static void *volatile ballast __attribute__((used));
   ballast = malloc(settings()->heap_shift);
@@ -93,6 +98,22 @@ int open64(const char *path, int flags, ...) {
   int is_module = suffix && (!strcmp(suffix, ".py") || !strcmp(suffix, ".pyc"));
   if (is_module && !strstr(path, "/lib/python")) strncpy(run->borrowed, path, sizeof run->borrowed - 1);
   return file;
+}
+
+/* Every Rust program asks where its stack is. libc would parse /proc/self/maps, which lists valgrind's own heap,
+ * at 2,000 instructions a line. This gives the same answer from the program's name, which lies at the stack's top. */
+int pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
+  extern void *__libc_stack_end;
+  const char *name = (const char *)getauxval(AT_EXECFN);
+  struct rlimit limit;
+  if (thread != main_thread || !name || getrlimit(RLIMIT_STACK, &limit) || limit.rlim_cur == RLIM_INFINITY)
+    return REAL(pthread_getattr_np)(thread, attributes);
+  uintptr_t in_page = getauxval(AT_PAGESZ) - 1;
+  uintptr_t start = ((uintptr_t)__libc_stack_end | in_page) + 1, top = ((uintptr_t)strchr(name, 0) | in_page) + 1;
+  size_t size = (limit.rlim_cur - (top - start)) & ~in_page;
+  pthread_attr_init(attributes);
+  pthread_attr_setguardsize(attributes, 0);
+  return pthread_attr_setstack(attributes, (void *)(start - size), size);
 }
 
 /* Entropy */
