@@ -19,6 +19,7 @@ RUN python3 -c 'import sys; sys.version_info >= (3, 11) or sys.exit("The base im
  && python3 -m venv /opt/cgci/venv \
  && /opt/cgci/venv/bin/pip install --quiet --no-cache-dir --require-hashes --requirement /opt/cgci/runtime.txt \
  && /opt/cgci/venv/bin/pip uninstall --quiet --yes pip \
+ && find /opt/cgci/venv -type d -name tests -prune -exec rm -r {} + \
  && echo /opt/cgci/src >"$(echo /opt/cgci/venv/lib/python3*/site-packages)/cgci.pth"
 
 # The container runs as the caller's uid, which owns nothing here and has no home.

@@ -31,17 +31,18 @@ def sampled(stacks):
 
 def counted(stacks, marks_recursion=True):
     """What callgrind would make of these stacks. Own code is on line 1, and calls are on line 2."""
-    profile = Profile(["Ir"])
+    profile, entries = Profile(["Ir"]), []
     for stack, cost in stacks.items():
         names = stack.split(";")
         frames = [
             function(name + "'2" * (marks_recursion and name in names[:at])) for at, name in enumerate(names)
         ]
         accumulate(profile.self_costs, frames[-1], [cost])
-        calls = [
+        entries.append(Entry(Site(frames[-1], "bench.c", 1, 0), [cost]))
+        entries += (
             Entry(Site(caller, "bench.c", 2, 0), [cost], callee, 1) for caller, callee in pairwise(frames)
-        ]
-        profile.add_entries([Entry(Site(frames[-1], "bench.c", 1, 0), [cost]), *calls])
+        )
+    profile.add_entries(entries)
     return profile
 
 
