@@ -82,7 +82,7 @@ def test_a_report_agrees_with_its_profile(program, tool, command, is_whole):
     assert hottest(report) == hottest(profile)
     assert (report.unlisted is None) == is_whole
     with pytest.raises(ProfileError, match="cut short"):
-        read(text[: text.index(b"fib.c:fib") + 7])
+        read(text[: text.index(b"fib.c") + 3])
 
 
 def test_an_inclusive_report_is_refused(program):
