@@ -178,7 +178,7 @@ class Endless:
 )
 def test_endless_input_is_refused(start, unit, message, monkeypatch):
     monkeypatch.setattr(limits, "DOCUMENT", limits.MIB)
-    monkeypatch.setattr(limits, "FILE", 64 * limits.MIB)
+    monkeypatch.setattr(limits, "FILE", 128 * limits.MIB)
     with pytest.raises(ProfileError, match=message):
         load(Endless(start, unit), "in")
 

@@ -11,7 +11,8 @@ from cgci.model.source import Codebase
 
 _SYSTEM_OBJECT = re.compile(r"^/(usr/)?(local/)?lib|^/nix/store/|/site-packages/|/cgci-\w+\.so$")
 _FOREIGN_FILE = re.compile(
-    r"^/(usr|rustc|rust/deps|nix/store)/(?!src/)|/\.(cargo|rustup|conan2?)/|/cargo/registry/|/_deps/|/vcpkg|/include/c\+\+/"
+    r"^/(usr|rustc|rust/deps|nix/store)/(?!src/)|/\.(cargo|rustup|conan2?)/|/cargo/registry/|/_deps/|/vcpkg"
+    r"|/include/c\+\+/|/rustc-[^/]+/(library|vendor)/"  # the last is a distribution's build of Rust
 )
 _FOREIGN_NAME = re.compile(r"(std|core|alloc|__gnu_cxx|hashbrown)::|\(below main\)|_start$|__rust")
 
