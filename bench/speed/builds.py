@@ -5,7 +5,7 @@ from pathlib import Path
 
 from comparisons import compare, in_a_tree
 from suite import commit, git
-from timing import CGCI, Cost, Row, median, timed
+from timing import CGCI, REPEATS, Cost, Row, median, timed
 
 _FILES = 30
 _BUILD = "cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build -j $(nproc)"
@@ -43,8 +43,10 @@ def rows(folder: Path) -> Iterator[Row]:
     base = commit(root)
     (root / "part_1.cpp").write_text(_PART.format(number=1, step=2))
     head = commit(root)
-    clean = median(lambda: timed("\n".join(in_a_tree(side, _BUILD) for side in (base, head)), root))
-    whole = median(lambda: compare(root, base, head, 0))
+    both = "\n".join(in_a_tree(side, _BUILD) for side in (base, head))
+    # In turns, because a shared machine's speed drifts by more than this row's margin.
+    turns = [(timed(both, root), compare(root, base, head, 0)) for _ in range(REPEATS)]
+    clean, whole = (median(iter(costs).__next__) for costs in zip(*turns, strict=True))
     idle = f"XDG_CACHE_HOME=$(mktemp -d -p .git) {CGCI} compare {base} {head} --build true --run /bin/true"
     rest = median(lambda: timed(idle, root))
     building = Cost(whole.wall - rest.wall, whole.cpu - rest.cpu)

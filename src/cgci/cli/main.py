@@ -52,6 +52,8 @@ def main() -> None:
         _fail(CgciError(f"{error}.", "Check the path, its permissions and the free disk space."))
     except CgciError as error:
         _fail(error)
+    finally:
+        gc.freeze()  # or Python searches everything for cycles once more as it exits
 
 
 def _interrupt(*_: object) -> None:
