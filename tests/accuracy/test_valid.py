@@ -43,7 +43,7 @@ CLOCK_DRIVEN = {
     ),
     "alarm": ("signal(SIGALRM, _exit); alarm(2); for (;;) spin(WORK);", ""),
     "rdtsc": (
-        "for (long end = __builtin_ia32_rdtsc() + 2e9; __builtin_ia32_rdtsc() < end;) spin(WORK / 50);",
+        "for (long end = __builtin_ia32_rdtsc() + 1e9; __builtin_ia32_rdtsc() < end;) spin(WORK / 2 - 499);",
         "",
     ),
     "static": ("for (double end = now() + 2; now() < end;) spin(WORK * 9);", "-static"),

@@ -49,7 +49,7 @@ class Trial:
         is_layout = await self._is_layout(finding)
         if is_layout:
             finding = replace(finding, verdict=Verdict.NOISY)
-        elif finding.verdict == Verdict.NOISY:
+        elif finding.verdict == Verdict.NOISY or self._strays():
             await validity.refuse_false_noise(self.runners, self.pairs, self.limits["Ir"])
         return Evidence(
             reported=await self._typical(finding),
@@ -77,6 +77,11 @@ class Trial:
     def _examine(self) -> list[Finding]:
         chancy = len(self.pairs) > 1 and self._is_chancy  # it has no bearing on the first draw
         return verdicts.examine([pair.draw for pair in self.pairs], self.limits, chancy=chancy)
+
+    def _strays(self) -> bool:
+        """A change can stand clear of a wide spread, and still be no more than a loop on real time."""
+        allowance = self.limits["Ir"].allowance(self.pairs[0].base.totals["Ir"])
+        return verdicts.spread_of([pair.draw for pair in self.pairs], "Ir") > allowance
 
     def _is_stale(self) -> bool:
         """A cached run may have read something that has since changed, and that cgci cannot see."""

@@ -31,13 +31,13 @@ async def refuse_false_noise(runners: list[Runner], pairs: list[Pair], limit: Li
         return
     again = await redraw(runners, first, "repeat", 0, simulate=False)
     gains = [fast.totals["Ir"] / slow.totals["Ir"] for fast, slow in zip(again, first, strict=True)]
+    if min(gains) > clocks.MORE_WHEN_FASTER:
+        raise clocks.ClockDrivenError
     if is_steady and verdicts.spread_of([first.draw, again.draw], "Ir") > allowance:
         raise IncomparableError(
             "Its first run differs from every later one, so it keeps something from run to run.",
             "Remove its caches and output in `setup`, which runs before each.",
         )
-    if min(gains) > clocks.MORE_WHEN_FASTER:
-        raise clocks.ClockDrivenError
 
 
 async def refuse_real_time(runners: list[Runner], first: Pair) -> None:
