@@ -5,7 +5,7 @@ from pathlib import Path
 
 from comparisons import compare, in_a_tree
 from suite import commit, git
-from timing import CGCI, REPEATS, Cost, Row, median, timed
+from timing import CGCI, REPEATS, Cost, Row, median, median_of, timed
 
 _FILES = 30
 _BUILD = "cmake -B build -DCMAKE_BUILD_TYPE=RelWithDebInfo && cmake --build build -j $(nproc)"
@@ -46,7 +46,7 @@ def rows(folder: Path) -> Iterator[Row]:
     both = "\n".join(in_a_tree(side, _BUILD) for side in (base, head))
     # In turns, because a shared machine's speed drifts by more than this row's margin.
     turns = [(timed(both, root), compare(root, base, head, 0)) for _ in range(REPEATS)]
-    clean, whole = (median(iter(costs).__next__) for costs in zip(*turns, strict=True))
+    clean, whole = map(median_of, zip(*turns, strict=True))
     idle = f"XDG_CACHE_HOME=$(mktemp -d -p .git) {CGCI} compare {base} {head} --build true --run /bin/true"
     rest = median(lambda: timed(idle, root))
     building = Cost(whole.wall - rest.wall, whole.cpu - rest.cpu)

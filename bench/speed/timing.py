@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,7 +71,10 @@ def timed(script: str, folder: Path, *, memory: bool = False) -> Cost:
 
 
 def median(measure: Callable[[], Cost], repeats: int = REPEATS) -> Cost:
-    costs = [measure() for _ in range(repeats)]
+    return median_of([measure() for _ in range(repeats)])
+
+
+def median_of(costs: Sequence[Cost]) -> Cost:
     return Cost(*(statistics.median(getattr(c, part) for c in costs) for part in ("wall", "cpu", "memory")))
 
 

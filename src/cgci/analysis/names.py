@@ -85,6 +85,11 @@ def shorten(name: str) -> str:
     return re.sub(r"::(?=::|$)|(?<=std)::__(cxx11|1)(?=::)", "", head + local).strip() or name
 
 
+def last_word(name: str) -> str:
+    """Of a name that `shorten` gave: what its definition in the source is called."""
+    return name.rpartition("::")[2]
+
+
 def for_display(name: str) -> str:
     """Short, and quick to make even from a name of any length, as a file from outside may hold."""
     return shorten(name[:2000])

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from cgci.analysis import names, trends
 from cgci.model.events import COUNTED, CYCLES
 from cgci.model.history import EVENT, Breakdown, Breakdowns, Entry, Record
-from cgci.model.result import BenchmarkResult, Result, Revision
+from cgci.model.result import LARGEST_COUNT, BenchmarkResult, Result, Revision
 from cgci.report.document import clip
 
 _MOST_FUNCTIONS, _MOST_MOVES, _MOST_FACTS, _LONGEST = 50, 10, 20, 200
@@ -64,5 +64,7 @@ def _ranked(costs: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
     sums: Counter[str] = Counter()
     for name, cost in costs:
         sums[clip(names.fold(name[: 10 * _LONGEST]), _LONGEST)] += cost
-    bounded = ((name, max(1 - 2**80, min(cost, 2**80 - 1))) for name, cost in sums.items() if cost)
+    bounded = (
+        (name, max(1 - LARGEST_COUNT, min(cost, LARGEST_COUNT - 1))) for name, cost in sums.items() if cost
+    )
     return sorted(bounded, key=lambda row: (-abs(row[1]), row[0]))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
-from cgci.model.result import Costs, Count, Revision, Stored, Verdict
+from cgci.model.result import LARGEST_COUNT, Costs, Count, Revision, Stored, Verdict
 
 EVENT = "Ir"  # the one that trends follow: the others also move with the layout of memory
 
@@ -44,7 +44,7 @@ class Breakdown(Stored):
 
     costs: dict[str, Count]  # self cost of the dearest
     cutoff: Count  # no function that was left out costs more
-    moved: dict[str, Annotated[int, Field(gt=-(2**80), lt=2**80)]]  # since the record's base
+    moved: dict[str, Annotated[int, Field(gt=-LARGEST_COUNT, lt=LARGEST_COUNT)]]  # since the record's base
 
 
 class Breakdowns(Versioned):

@@ -2,14 +2,14 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from cgci.analysis import names
 from cgci.analysis.attribution import pairing, reasons, suspects
 from cgci.analysis.attribution.edits import Edits
-from cgci.analysis.attribution.ledger import OWN_CODE, Ledger
+from cgci.analysis.attribution.ledger import OWN_CODE, Charge, Ledger
 from cgci.analysis.attribution.retelling import retell
 from cgci.analysis.attribution.scope import Scope
 from cgci.analysis.attribution.traces import Routine, Trace
@@ -76,7 +76,8 @@ class Case:
 
     def describe(self, routine: Routine, reason: reasons.Reason | None = None) -> Cause:
         edit, delta = self.suspects.edited.get(routine), self.deltas[routine]
-        base, head = (self._account(routine, book) for book in self._ledgers)
+        base = self._account(self._ledgers[0].charges(routine), self._to_head(routine))
+        head = self._account(self._ledgers[1].charges(routine), lambda line: line)
         changes = head.costs.copy()
         changes.subtract(base.costs)
         cause = Cause(
@@ -93,12 +94,10 @@ class Case:
         cause.reason, cause.remedy = reason or self._reason(routine, cause, base, head)
         return cause
 
-    def _account(self, routine: Routine, book: Ledger) -> Account:
-        account, head_line = Account(Counter(), Counter(), Counter(), set()), self._to_head(routine)
-        for line, part, costs, calls in book.charges(routine):
-            account.costs[head_line(line) if line and book is self._ledgers[0] else line, part] += costs[
-                self.column
-            ]
+    def _account(self, charges: Iterable[Charge], head_line: Callable[[int], int]) -> Account:
+        account = Account(Counter(), Counter(), Counter(), set())
+        for line, part, costs, calls in charges:
+            account.costs[line and head_line(line), part] += costs[self.column]
             account.totals.update(costs)
             account.calls[part] += calls or 0
             account.uncountable.update([part] if calls is None else [])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 
+from cgci.analysis import names
 from cgci.analysis.attribution.outline import SOURCE_SUFFIXES, Outline
 from cgci.model.source import Change
 
@@ -136,7 +137,8 @@ def _pointers(outline: Outline, edited: set[int], ran: set[int]) -> frozenset[in
 
 def _within(outline: Outline, name: str, lines: set[int]) -> set[int]:
     """Those in a function of this name, if any are. GCC may give inlined code a line of its caller's."""
-    namesakes = [function for function in outline.functions if function.name == name.rpartition("::")[2]]
+    word = names.last_word(name)
+    namesakes = [function for function in outline.functions if function.name == word]
     return {line for function in namesakes for line in lines if line in function.lines} or lines
 
 

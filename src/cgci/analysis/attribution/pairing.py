@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from cgci.analysis.attribution.edits import Edits
 from cgci.analysis.attribution.outline import Outline
 from cgci.analysis.attribution.traces import Routine, Step, Trace
+from cgci.analysis.names import last_word
 
 Clue = Callable[[Routine], Hashable]
 
@@ -33,16 +34,12 @@ def _named(step: Step, outline: Outline) -> Routine:
     return step.routine._replace(name=function.name) if function and function.name else step.routine
 
 
-def _last_word(routine: Routine) -> str:
-    return routine.name.rpartition("::")[2]
-
-
 def _qualified_names(routines: set[Routine]) -> dict[Routine, Routine]:
     """Debug information gives an inlined copy of a file-local C++ function only its bare name."""
     candidates = defaultdict(list)
     for routine in routines:
         if "::" in routine.name:
-            candidates[Routine(routine.file, _last_word(routine))].append(routine)
+            candidates[Routine(routine.file, last_word(routine.name))].append(routine)
     return {bare: found[0] for bare, found in candidates.items() if len(found) == 1}
 
 
@@ -82,7 +79,9 @@ def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Rou
             if not edits or not (lines := trace.lines(routine)):
                 return None
             diff, line = edits.diff(routine.file), min(lines)
-            if any(f.name == _last_word(routine) for f in (diff.head if is_base else diff.base).functions):
+            if any(
+                f.name == last_word(routine.name) for f in (diff.head if is_base else diff.base).functions
+            ):
                 return None
             function = diff.head.function_at(diff.head_line(line) if is_base else line)
             return function and (routine.file, function)
@@ -90,7 +89,7 @@ def _renames(base: Trace, head: Trace, edits: Edits | None) -> dict[Routine, Rou
         return clue
 
     match(lambda routine: routine.name, lambda routine: routine.name)
-    match(lambda r: (r.file, _last_word(r)), lambda r: (r.file, _last_word(r)))
+    match(lambda r: (r.file, last_word(r.name)), lambda r: (r.file, last_word(r.name)))
     match(position(base, True), position(head, False))
     match(cost_and_calls(base), cost_and_calls(head))
     if not edits:  # with a diff, a function that replaces another is better told as its caller's edit
