@@ -3,7 +3,8 @@ BIN := .venv/bin
 .PHONY: test lint demo accuracy bench lock system byte-code
 
 test: lint system byte-code
-	$(BIN)/pytest --numprocesses=auto
+	$(BIN)/pytest --numprocesses=auto -m 'not alone'
+	$(BIN)/pytest -m alone
 
 lint: .venv/installed
 	$(BIN)/ruff check

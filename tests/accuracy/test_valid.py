@@ -48,6 +48,7 @@ CLOCK_DRIVEN = {
     ),
     "static": ("for (double end = now() + 2; now() < end;) spin(WORK * 9);", "-static"),
 }
+ON_REAL_TIME = ("alarm", "rdtsc", "static")
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +69,9 @@ def test_each_fault_fails_with_its_cause_and_the_others_still_report(failures):
     assert failures.status == 1 and "no such input" in failures.comment
 
 
-@pytest.mark.parametrize("kind", CLOCK_DRIVEN)
+@pytest.mark.parametrize(
+    "kind", [pytest.param(kind, marks=[pytest.mark.alone] * (kind in ON_REAL_TIME)) for kind in CLOCK_DRIVEN]
+)
 def test_work_set_by_the_clock_is_not_compared(project, kind):
     source = program(CLOCK_DRIVEN[kind][0], f"#include <signal.h>\n{NOW}")
     keys = {"run": "./bench", "exit_code": 14 if kind == "alarm" else 0}
