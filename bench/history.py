@@ -18,9 +18,9 @@ from pathlib import Path
 
 from cgci.git.repository import Repository
 from cgci.history import branch, records
+from cgci.history.comparisons import record_result, trends_for
 from cgci.model.events import COUNTED, CYCLES
 from cgci.model.result import BenchmarkResult, FunctionCosts, Result, Revision, Verdict
-from cgci.pipeline.history import record_result, trends_for
 
 BENCHMARKS, FUNCTIONS, REPEATS = 20, 60, 5
 ENVIRONMENT = {"cgci": "1.0.0", "valgrind": "3.22.0", "cpu": "AMD EPYC 7763", "cc": "cc 13.3.0"}

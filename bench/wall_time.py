@@ -13,9 +13,9 @@ from statistics import median
 
 import click
 
-from cgci.analysis import intervals
 from cgci.model.result import Result
 from cgci.model.timing import Timing
+from cgci.walltime import intervals
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from projects import Outcome, Project, config

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 from projects import config
 
-from cgci.analysis import build_flaws, machine_code
-from cgci.analysis.build_flaws import Builder, Finding, Flaw
-from cgci.analysis.machine_code import Unoptimised
-from cgci.measure.binaries import Binary
+from cgci.build.binaries import build_flaws, machine_code
+from cgci.build.binaries.build_flaws import Builder, Flaw, FlawedBinary
+from cgci.build.binaries.elf import Binary
+from cgci.build.binaries.machine_code import Unoptimised
 
 WORK = """\
 __attribute__((noinline)) unsigned work(unsigned rounds) {
@@ -60,7 +60,7 @@ def test_a_binary_that_is_gone_has_nothing_to_say(tmp_path):
 
 
 def test_many_binaries_with_one_flaw_share_a_note():
-    findings = [Finding(f"b{i:03}", Builder.MESON, Flaw.UNOPTIMISED, "") for i in range(200)]
+    findings = [FlawedBinary(f"b{i:03}", Builder.MESON, Flaw.UNOPTIMISED, "") for i in range(200)]
     (note,) = build_flaws.notes([*findings, findings[0]._replace(side="head")])
     assert note.startswith("`b000`, `b001`, `b002` and 197 more ran") and "debugoptimized" in note
 

@@ -3,8 +3,8 @@
 import pytest
 from projects import config
 
-from cgci.analysis.attribution.outline import Outline
 from cgci.formats.remarks import Remark, vectorised_loops
+from cgci.languages.outline import Outline
 
 REMARKS = {"gcc": "-fopt-info-vec-optimized", "clang": "-Rpass=loop-vectorize"}
 EACH = "for (int i = 0; i < n; i++)"

@@ -12,7 +12,7 @@ from cgci.formats import limits
 from cgci.formats.load import load
 from cgci.model.profile import UNLABELLED
 from cgci.model.result import BenchmarkResult, FunctionCosts, Result
-from cgci.report import spreadsheet
+from cgci.report.comparison import csv_files
 
 
 def columns(data, **options):
@@ -87,7 +87,7 @@ def test_numbers(text, cost, decimals):
     assert (costs(column.profile)["f"], column.profile.decimals.get(UNLABELLED, 0)) == (cost, decimals)
 
 
-@pytest.mark.parametrize("write", [Result.to_json, spreadsheet.functions, spreadsheet.summary])
+@pytest.mark.parametrize("write", [Result.to_json, csv_files.functions, csv_files.summary])
 def test_a_benchmark_can_be_selected(write):
     def benchmark(name, base, head):
         functions = [FunctionCosts(name, "", base, head)]

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from cgci.errors import ProfileError, UsageError
-from cgci.pipeline import inputs
+from cgci.pipeline.diff import inputs
 
 FUNCTIONS = 20_000
 

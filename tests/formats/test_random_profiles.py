@@ -14,7 +14,8 @@ import pytest
 from cgci.errors import ProfileError
 from cgci.formats.load import load
 from cgci.model.result import BenchmarkResult, FunctionCosts, Result
-from cgci.report import spreadsheet
+from cgci.report.comparison import csv_files
+from cgci.report.render import spreadsheet
 
 NAMES = [
     "main", "operator+=", "(below main)", "ns::f<int, char>(a const&)", "f()::{lambda()#1}", "größe",
@@ -215,7 +216,7 @@ def result_json(random):
 
 def functions_csv(random):
     result, expected = some_result(random)
-    return saved(random, csv.reader(io.StringIO(spreadsheet.functions(result)))), expected
+    return saved(random, csv.reader(io.StringIO(csv_files.functions(result)))), expected
 
 
 def summary_csv(random):
@@ -224,7 +225,7 @@ def summary_csv(random):
         {(b.name, event): cost for b in result.benchmarks[:2] for event, cost in getattr(b, side).items()}
         for side in ("base", "head")
     ]
-    return saved(random, csv.reader(io.StringIO(spreadsheet.summary(result)))), expected
+    return saved(random, csv.reader(io.StringIO(csv_files.summary(result)))), expected
 
 
 WRITERS = [callgrind, annotate, collapsed, perf_script, perf_stat, vtune, run_table, result_json, functions_csv, summary_csv]  # fmt: skip

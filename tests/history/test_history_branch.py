@@ -13,7 +13,7 @@ from projects import Project
 
 from cgci.errors import CgciError
 from cgci.git.server import Server
-from cgci.pipeline.history import record_result, trends_for
+from cgci.history.comparisons import record_result, trends_for
 
 
 class Host:

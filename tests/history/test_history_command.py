@@ -9,8 +9,8 @@ from projects import Project, config, program
 
 from cgci.git.repository import Repository
 from cgci.history import checkout
+from cgci.history.comparisons import record_result
 from cgci.history.remote import Address
-from cgci.pipeline.history import record_result
 
 
 def rows(project, *arguments):

@@ -5,11 +5,10 @@ import random
 import pytest
 from history.pasts import AMD, INTEL, benchmark, result
 
-from cgci.analysis import trends
-from cgci.history import records
-from cgci.model.history import Commit, Entry, Move
+from cgci.history import records, trends
+from cgci.history.model import Commit, Move, RecordedBenchmark
 from cgci.model.result import Revision
-from cgci.report import markdown
+from cgci.report.comparison.comment import render_comment
 from cgci.report.document import Links
 
 LINE = [Commit(f"{n:07x}".ljust(40, "0")) for n in range(201)]
@@ -23,7 +22,12 @@ def compared(at, before, after, environment=INTEL, base=None, **more):
 
 
 def alone(at, count, environment=INTEL, definition="one"):
-    measured = {"parse": (Entry(totals={"Ir": round(count)}, definition=definition), records.breakdown([]))}
+    measured = {
+        "parse": (
+            RecordedBenchmark(totals={"Ir": round(count)}, definition=definition),
+            records.breakdown([]),
+        )
+    }
     return records.of_commit(Revision(commit=LINE[at].id), environment, measured)[0]
 
 
@@ -42,7 +46,7 @@ def pushes(percents):
 
 def comment(found, *benchmarks):
     past = {benchmarks[0].name: trend(found)}
-    return markdown.comment(result(LINE[-2].id, LINE[-1].id, *benchmarks), Links("https://host/o/r"), past)
+    return render_comment(result(LINE[-2].id, LINE[-1].id, *benchmarks), Links("https://host/o/r"), past)
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ import gzip
 import json
 from itertools import pairwise
 
-from cgci.model.profile import Column, Entry, Function, Profile, Site, accumulate
-from cgci.report.page.exhibit import Exhibit
+from cgci.model.profile import Column, Function, Profile, ProfileRow, Site, accumulate
+from cgci.report.page.page_input import PageInput
 from cgci.report.page.sections import section
 
 
@@ -38,9 +38,10 @@ def counted(stacks, marks_recursion=True):
             function(name + "'2" * (marks_recursion and name in names[:at])) for at, name in enumerate(names)
         ]
         accumulate(profile.self_costs, frames[-1], [cost])
-        entries.append(Entry(Site(frames[-1], "bench.c", 1, 0), [cost]))
+        entries.append(ProfileRow(Site(frames[-1], "bench.c", 1, 0), [cost]))
         entries += (
-            Entry(Site(caller, "bench.c", 2, 0), [cost], callee, 1) for caller, callee in pairwise(frames)
+            ProfileRow(Site(caller, "bench.c", 2, 0), [cost], callee, 1)
+            for caller, callee in pairwise(frames)
         )
     profile.add_entries(entries)
     return profile
@@ -48,7 +49,7 @@ def counted(stacks, marks_recursion=True):
 
 def exhibit(*profiles, name="bench", event="Ir", **more):
     columns = [Column(*side) for side in zip(["base", "head"][-len(profiles) :], profiles, strict=True)]
-    return Exhibit(name, event, columns, [""] * len(profiles), **more)
+    return PageInput(name, event, columns, [""] * len(profiles), **more)
 
 
 def data_of(exhibit):

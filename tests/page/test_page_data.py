@@ -8,7 +8,7 @@ from page.exhibits import counted, data_of, exhibit, flat, sampled
 from projects import program
 
 from cgci.formats import callgrind
-from cgci.model.profile import Entry, Function, Site
+from cgci.model.profile import Function, ProfileRow, Site
 from cgci.model.result import Cause
 from cgci.model.rows import NO_ROWS
 from cgci.model.source import Change, Codebase, Frame
@@ -86,7 +86,7 @@ def test_namesakes_that_cachegrind_joins_make_no_cycle():
     calls, traced.rows = traced.call_costs, NO_ROWS
     for (site, callee), costs in calls.items():
         site = site._replace(function=inner) if site.function.name == "other" else site
-        traced.add_entries([Entry(site, costs, inner if callee.name == "other" else callee, 1)])
+        traced.add_entries([ProfileRow(site, costs, inner if callee.name == "other" else callee, 1)])
     data = data_of(exhibit(flat({"start": 1, "work": 10}), traced=[traced]))
     assert data["trace"]["calls"]["cycles"] == []
     assert inclusive(data)["work"] == 10 and data["names"].count("work") == 1
@@ -140,7 +140,7 @@ def test_a_line_that_recurs_has_no_cost_in_calls():
 def test_a_line_pays_for_what_it_inlines():
     profile = counted({"main;f": 5, "main": 1})
     profile.add_entries(
-        [Entry(Site(Function("bench", "bench.c", "main"), "/usr/include/vector", 900, 64), [70])]
+        [ProfileRow(Site(Function("bench", "bench.c", "main"), "/usr/include/vector", 900, 64), [70])]
     )
     chain = (Frame("main", "bench.c", 2), Frame("push_back", "/usr/include/vector", 900))
     edited = change({}, {"bench.c": "int main() {\n  v.push_back(f());\n}\n"}, {"bench.c": "bench.c"})

@@ -8,15 +8,15 @@ import subprocess
 import pytest
 from projects import Project, config, program
 
+from cgci.build.toolchain import Toolchain
 from cgci.config import Benchmark
 from cgci.errors import CgciError
 from cgci.measure.cache import Cache
-from cgci.measure.counters import read_counters
 from cgci.measure.runner import Runner
-from cgci.measure.scheduler import Scheduler
-from cgci.measure.stopwatch import take_sample
-from cgci.measure.toolchain import Toolchain
 from cgci.measure.workshop import Side, Workshop
+from cgci.process.scheduler import Scheduler
+from cgci.walltime.counters import read_counters
+from cgci.walltime.stopwatch import take_sample
 
 CPUS = os.sched_getaffinity(0)
 # It logs who it is as it starts and as it ends. Natively, it then does what its first argument says.

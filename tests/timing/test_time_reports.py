@@ -10,8 +10,10 @@ from cgci.errors import CgciError
 from cgci.formats.load import load
 from cgci.model.result import Cause, FunctionCosts, Result
 from cgci.pipeline.merge import merge
-from cgci.report import markdown, numbers, page, spreadsheet
-from cgci.report.annotations import annotations
+from cgci.report import numbers, page
+from cgci.report.comparison import csv_files
+from cgci.report.comparison.annotations import annotations
+from cgci.report.render import markdown
 
 
 @pytest.mark.parametrize(
@@ -77,7 +79,7 @@ def test_durations(seconds, text):
 def test_summary_csv_has_times_and_can_still_be_read_back():
     result = Result(benchmarks=[timed(2, seconds=1e-9, iterations=64), timed(name="other")])
     result.benchmarks[1].time = None
-    text = spreadsheet.summary(result)
+    text = csv_files.summary(result)
     first, second = csv.DictReader(io.StringIO(text))
     assert (first["iterations"], first["pace"], float(first["head_median_seconds"])) == ("64", "slower", 2e-9)
     assert float(first["time_low"]) < 100 < float(first["time_high"])

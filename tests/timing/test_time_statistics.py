@@ -4,9 +4,10 @@ import random
 import pytest
 from timing.timed import CALM, WILD, timed
 
-from cgci.analysis import intervals, pace, policy, scaling
 from cgci.config import Config
 from cgci.model.result import Acceptance
+from cgci.verdict import policy
+from cgci.walltime import intervals, pace, scaling
 
 ONES = [1.0] * 10
 

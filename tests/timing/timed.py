@@ -1,10 +1,10 @@
 """Results with fixed times in them."""
 
-from cgci.analysis import intervals, pace
 from cgci.model.result import BenchmarkResult, Result
 from cgci.model.timing import Times, Timing
-from cgci.report import markdown
+from cgci.report.comparison.comment import render_comment
 from cgci.report.document import Links
+from cgci.walltime import intervals, pace
 
 CALM = [1.0, 1.01, 0.99, 1.02, 0.98, 1.0, 1.01, 0.99, 1.005, 0.995] * 2
 WILD = [0.5, 3, 0.7, 2.5, 0.6, 2, 1.3, 0.4, 4, 1.5] * 2
@@ -37,4 +37,4 @@ def timed(ratio=1, *, limit=None, noise=CALM, seconds=0.1, counts=1, variant=Non
 
 def comment(*benchmarks):
     """As the publish step draws it: from the file."""
-    return markdown.comment(Result.from_json(Result(benchmarks=benchmarks).to_json().encode()), Links())
+    return render_comment(Result.from_json(Result(benchmarks=benchmarks).to_json().encode()), Links())

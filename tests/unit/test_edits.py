@@ -1,4 +1,4 @@
-from cgci.analysis.attribution.edits import Edits
+from cgci.attribution.edits import Edits
 from cgci.model.source import Change, Codebase
 
 SOURCE = (

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from cgci.analysis import graphs
+from cgci.profiles import graphs
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -1,7 +1,7 @@
 import pytest
 
-from cgci.analysis import identity, names
 from cgci.model.profile import Function, Profile
+from cgci.profiles import identity, names
 
 
 @pytest.mark.parametrize(

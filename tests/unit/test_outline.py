@@ -1,4 +1,4 @@
-from cgci.analysis.attribution.outline import Outline
+from cgci.languages.outline import Outline
 
 CPP = """\
 #define TWICE(x) \\

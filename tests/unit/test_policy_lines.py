@@ -1,7 +1,7 @@
 import pytest
 
-from cgci.analysis import policy
 from cgci.config import Config
+from cgci.verdict import policy
 
 CONFIG = Config().overridden(None, ["./bench --size 3"], None, [])
 

@@ -20,8 +20,11 @@ from cgci.model.result import (
     Revision,
     Verdict,
 )
-from cgci.report import markdown, numbers, page, spreadsheet
+from cgci.report import numbers, page
+from cgci.report.comparison import csv_files
+from cgci.report.comparison.comment import render_comment
 from cgci.report.document import Links
+from cgci.report.render import markdown
 
 LINKS = Links("https://forge.invalid/o/r", "https://forge.invalid/artefact")
 AWKWARD = [
@@ -137,8 +140,8 @@ def result_with(text, copies=1, functions=2):
 def test_what_a_project_wrote_stays_text(seed):
     chance = random.Random(seed)
     result = result_with(lambda: "".join(chance.choices(AWKWARD, k=chance.randint(1, 6))))
-    text = markdown.comment(result, LINKS)
-    rendered, plain = Rendered(text), Rendered(markdown.comment(result_with(lambda: "x"), LINKS))
+    text = render_comment(result, LINKS)
+    rendered, plain = Rendered(text), Rendered(render_comment(result_with(lambda: "x"), LINKS))
     assert set(rendered.tags) <= OUR_TAGS and not rendered.open
     assert rendered.tags.count("td") == plain.tags.count("td") and rendered.cells.count(
         "177"
@@ -151,19 +154,19 @@ def test_what_a_project_wrote_stays_text(seed):
 
 @pytest.mark.parametrize("filler", ["x", "😀", "`|", "@a b "])
 def test_a_comment_always_fits(filler):
-    text = markdown.comment(result_with(lambda: filler * 700, copies=30, functions=25), LINKS)
+    text = render_comment(result_with(lambda: filler * 700, copies=30, functions=25), LINKS)
     assert len(text.encode()) <= markdown.MAX_BYTES
     assert not Rendered(text).open and LINKS.artefact in text
 
 
 def test_a_cause_links_to_its_line():
-    rendered = Rendered(markdown.comment(result_with(lambda: "src/a b.c"), LINKS))
+    rendered = Rendered(render_comment(result_with(lambda: "src/a b.c"), LINKS))
     assert f"{LINKS.repository}/blob/{'a' * 40}/src/a%20b.c#L3" in rendered.links
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+x", "-x", "@x", "\t=x", "'x"])
 def test_a_name_is_never_a_formula(name):
-    _, row, *_ = csv.reader(io.StringIO(spreadsheet.functions(result_with(lambda: name))))
+    _, row, *_ = csv.reader(io.StringIO(csv_files.functions(result_with(lambda: name))))
     assert row[:3] == [f"'{name}"] * 3
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from cgci.analysis.attribution.scope import Scope
+from cgci.profiles.scope import Scope
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from cgci.analysis import verdicts
-from cgci.analysis.verdicts import Draw
 from cgci.config import Limit
+from cgci.verdict import verdicts
+from cgci.verdict.verdicts import Draw
 
 BASE = 10**8
 

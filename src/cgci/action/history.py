@@ -4,9 +4,9 @@ from cgci.errors import CgciError
 from cgci.git.server import Server
 from cgci.github import runner
 from cgci.github.event import Run
-from cgci.model.history import Trend
+from cgci.history.comparisons import record_result, trends_for
+from cgci.history.model import Trend
 from cgci.model.result import Result
-from cgci.pipeline.history import record_result, trends_for
 
 
 def trends(result: Result, run: Run, name: str, token: str) -> dict[str, Trend]:

@@ -10,10 +10,10 @@ from cgci.action import cache, provision
 from cgci.action.container import Engine
 from cgci.action.image import SOURCE
 from cgci.action.job import Job, disarm
+from cgci.build.toolchain import inherit
 from cgci.config import HOST_VARIABLES, TOOLCHAIN_VARIABLES
 from cgci.errors import CgciError
 from cgci.github import runner
-from cgci.measure.toolchain import inherit
 from cgci.model.result import Verdict
 from cgci.process.commands import CommandError, capture
 from cgci.process.relay import relay

@@ -9,7 +9,7 @@ from cgci.github.api import Api, Denied
 from cgci.github.comment import Marker, StickyComment
 from cgci.github.event import Run
 from cgci.model.result import Result, Verdict
-from cgci.report.annotations import annotations
+from cgci.report.comparison.annotations import annotations
 
 
 def publish(job: Job, run: Run, token: str, artefact_url: str) -> bool:

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from cgci.github import runner
 from cgci.github.comment import StickyComment
 from cgci.github.event import Run
-from cgci.model.history import Trend
+from cgci.history.model import Trend
 from cgci.model.result import Result
-from cgci.report import markdown
+from cgci.report.comparison.comment import render_comment
 from cgci.report.document import Links
 
 
 def render(result: Result, run: Run, name: str, artefact_url: str, trends: Mapping[str, Trend]) -> str:
     links = Links(repository=run.repository_url, artefact=artefact_url or None)
-    report = markdown.comment(result, links, trends)
+    report = render_comment(result, links, trends)
     return f"`{name}`\n\n{report}" if name else report
 
 

@@ -15,7 +15,7 @@ def show(text: str, colour: str = "default") -> None:
 
 def complain(error: CgciError) -> None:
     from cgci.report.document import printable
-    from cgci.report.terminal import quoted
+    from cgci.report.render.terminal import quoted
 
     click.echo(
         printable(f"cgci: {error.message}" + (f"\n{quoted(error.log)}" if error.log else "")), err=True

@@ -14,7 +14,7 @@ from rich.progress import (
 )
 from rich.table import Column
 
-from cgci.measure.scheduler import Watcher
+from cgci.process.scheduler import Watcher
 from cgci.report.document import code
 
 

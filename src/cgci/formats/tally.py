@@ -8,7 +8,7 @@ from math import lcm
 
 from cgci.formats import limits
 from cgci.formats.malformed import Malformed
-from cgci.model.profile import Entry, Function, Profile, Site, accumulate
+from cgci.model.profile import Function, Profile, ProfileRow, Site, accumulate
 
 Amount = int | Fraction
 Stack = tuple[Function, ...]  # root first
@@ -76,4 +76,6 @@ def _add_calls(profile: Profile) -> None:
         for edge in dict.fromkeys(pairwise(stack)):
             accumulate(edges, edge, costs)
     # Samples count no calls.
-    profile.add_entries([Entry(Site(f, f.file, 0, 0), costs, callee) for (f, callee), costs in edges.items()])
+    profile.add_entries(
+        [ProfileRow(Site(f, f.file, 0, 0), costs, callee) for (f, callee), costs in edges.items()]
+    )

@@ -13,8 +13,8 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from cgci.errors import CgciError
+from cgci.history.model import Breakdowns, Commit, Record, Versioned
 from cgci.history.remote import Address, PushError, Remote, reaching
-from cgci.model.history import Breakdowns, Commit, Record, Versioned
 
 NAME = "cgci-history"
 _REF = f"refs/heads/{NAME}"

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 
-from cgci.analysis import trends
 from cgci.git.repository import Repository
-from cgci.history import branch, checkout
+from cgci.history import branch, checkout, trends
 from cgci.history.branch import Branch
+from cgci.history.model import Commit, Move, Overview, Record, Trend
 from cgci.history.remote import Address, first_parents
-from cgci.model.history import Commit, Move, Overview, Record, Trend
 
 _MOST_MOVES = 5
 

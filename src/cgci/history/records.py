@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from cgci.analysis import names, trends
+from cgci.history import trends
+from cgci.history.model import EVENT, Breakdown, Breakdowns, Record, RecordedBenchmark
 from cgci.model.events import COUNTED, CYCLES
-from cgci.model.history import EVENT, Breakdown, Breakdowns, Entry, Record
 from cgci.model.result import LARGEST_COUNT, BenchmarkResult, Result, Revision
-from cgci.report.document import clip
+from cgci.model.text import clip
+from cgci.profiles import names
 
 _MOST_FUNCTIONS, _MOST_MOVES, _MOST_FACTS, _LONGEST = 50, 10, 20, 200
 
@@ -22,7 +23,7 @@ def of_result(result: Result, head: Revision, suite: str) -> tuple[Record, Break
 def of_commit(
     head: Revision,
     environment: dict[str, str],
-    measured: dict[str, tuple[Entry, Breakdown]],
+    measured: dict[str, tuple[RecordedBenchmark, Breakdown]],
     base: Revision | None = None,
     suite: str = "",
 ) -> tuple[Record, Breakdowns]:
@@ -47,9 +48,9 @@ def breakdown(costs: Iterable[tuple[str, int]], deltas: Iterable[tuple[str, int]
     )
 
 
-def _compared(benchmark: BenchmarkResult) -> tuple[Entry, Breakdown]:
+def _compared(benchmark: BenchmarkResult) -> tuple[RecordedBenchmark, Breakdown]:
     change = trends.change_in(benchmark)
-    entry = Entry(
+    entry = RecordedBenchmark(
         totals={event: n for event, n in (benchmark.head or {}).items() if event in (*COUNTED, CYCLES)},
         base=change.before if change else None,
         verdict=benchmark.counted,

@@ -11,7 +11,7 @@ from pathlib import Path
 from cgci.errors import CgciError
 from cgci.git.repository import Repository
 from cgci.git.server import with_settings
-from cgci.model.history import Commit
+from cgci.history.model import Commit
 from cgci.process.commands import CommandError
 
 _NAME = "history"

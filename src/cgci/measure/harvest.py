@@ -9,12 +9,12 @@ from cgci.config import Benchmark, Case
 from cgci.errors import CgciError, IncomparableError
 from cgci.formats import callgrind, source
 from cgci.measure import frameworks, valgrind
-from cgci.measure.frameworks.framework import Laps, Plan
-from cgci.measure.logs import tail
+from cgci.measure.frameworks.framework import IterationPlan, TimedSections
 from cgci.measure.pinning import observed
 from cgci.measure.run import Conditions, Run
 from cgci.measure.valgrind import Tool
 from cgci.model.profile import Profile
+from cgci.process.logs import tail
 from cgci.process.supervised import Exit
 
 
@@ -48,10 +48,10 @@ def run_in(folder: Path, benchmark: Benchmark, conditions: Conditions, done: Exi
     return Run(conditions, done, observed(folder / "pins"), digest, images, needs_callgrind)
 
 
-def laps(run: Run, case: Case, plan: Plan, folder: Path) -> Laps:
+def timed_sections(run: Run, case: Case, plan: IterationPlan, folder: Path) -> TimedSections:
     framework = frameworks.of(case)
     image = max(run.images, key=lambda i: sum(bool(framework.mark.fullmatch(d.trigger)) for d in i.dumps))
-    timed = framework.laps(image.dumps, plan, folder)
+    timed = framework.timed_sections(image.dumps, plan, folder)
     if any(dump.precedes_a_process for dump in timed.dumps):
         raise IncomparableError(
             "It starts a process in its loop, and only its own work would be counted.",

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from cgci.build.binaries.provenance import is_environment
 from cgci.errors import CgciError
 from cgci.measure.pinning import Observed
-from cgci.measure.provenance import is_environment
 from cgci.measure.valgrind import Image
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Profile

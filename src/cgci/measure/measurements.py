@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Self
 
-from cgci.analysis import names
 from cgci.measure.cache import Entry, stamps_of_libraries
 from cgci.measure.run import Run
 from cgci.model.profile import Function, Profile, accumulate
+from cgci.profiles import names
 
 
 class Listing(Entry):

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cgci.measure import diagnosis
-from cgci.measure.frameworks.framework import Laps
+from cgci.measure.frameworks.framework import TimedSections
 from cgci.measure.pinning import Observed, Pins
 from cgci.measure.valgrind import Dump, Image, Tool
 from cgci.model.profile import Profile
@@ -38,7 +38,7 @@ class Run:
     images: list[Image]
     needs_callgrind: bool
     is_cached: bool = False
-    laps: Laps | None = None  # of a framework's case
+    laps: TimedSections | None = None  # of a framework's case
     profile: Profile = field(default_factory=lambda: Profile([]))
 
     @cached_property

@@ -10,12 +10,12 @@ from pathlib import Path
 from cgci.config import Benchmark, Case
 from cgci.errors import CgciError
 from cgci.measure import diagnosis, frameworks, harvest, isolation, launchers, valgrind
-from cgci.measure.frameworks.framework import Invocation, Plan
-from cgci.measure.logs import tail
+from cgci.measure.frameworks.framework import Invocation, IterationPlan
 from cgci.measure.run import Conditions, Run
-from cgci.measure.scheduler import Job
 from cgci.measure.shelf import Shelf
 from cgci.measure.workshop import Side, Workshop
+from cgci.process.logs import tail
+from cgci.process.scheduler import Task
 from cgci.process.supervised import Exit, in_shell, supervise
 
 _RERUN = "If it trips over its own leftovers, remove them in `setup`."
@@ -29,7 +29,7 @@ class Runner:
         self.side = side
         self.log = workshop.logs / f"{file_stem}.{side.name}.log"
         self.scope_flags: list[str] = []
-        self.plan = Plan()
+        self.plan = IterationPlan()
         self.takes_uncounted_chances = False
         self.trusts_cache = True
         self._alone = False
@@ -67,7 +67,7 @@ class Runner:
         facts = self.side.origin, self.benchmark.work(), conditions, self._flags(conditions), self.plan
         return Shelf(self.workshop.cache, facts, self.side.tree, self.benchmark)
 
-    def _has_passed(self, run: Run, job: Job, output: str) -> bool:
+    def _has_passed(self, run: Run, job: Task, output: str) -> bool:
         """False if it is worth another try."""
         try:
             diagnosis.check_exit(self.benchmark, run.exit, run.images, output)
@@ -85,7 +85,7 @@ class Runner:
 
     def _read_counts(self, run: Run, folder: Path, shelf: Shelf | None) -> None:
         if isinstance(self.benchmark, Case):
-            run.laps = harvest.laps(run, self.benchmark, self.plan, folder)
+            run.laps = harvest.timed_sections(run, self.benchmark, self.plan, folder)
         run.profile = harvest.profile(run, self.benchmark)
         isolation.check(self.workshop, self.side, run.images, run.profile, run.observed)
         if shelf and run.pinned and not run.is_cached:
@@ -110,8 +110,8 @@ class Runner:
     def command_with(self, arguments: Sequence[str]) -> str:
         return f"{self.benchmark.run.rstrip()} {shlex.join(arguments)}" if arguments else self.benchmark.run
 
-    def _job(self, purpose: str) -> Job:
-        return Job(
+    def _job(self, purpose: str) -> Task:
+        return Task(
             f"{purpose} {self.benchmark.name} ({self.side.name})",
             self.side.tree,
             owns_tree=self.benchmark.setup is not None,  # it may rewrite files that others read

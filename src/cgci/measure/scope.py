@@ -8,12 +8,12 @@ import fnmatch
 import re
 from collections.abc import Iterator
 
-from cgci.analysis import graphs, names
+from cgci.build.binaries import symbols
 from cgci.errors import CgciError
-from cgci.measure import symbols
 from cgci.measure.run import Run
 from cgci.measure.runner import Runner
 from cgci.model.profile import Profile
+from cgci.profiles import graphs, names
 
 _NO_INLINING = "Mark it `__attribute__((noinline))`, or in Rust `#[inline(never)]`."
 

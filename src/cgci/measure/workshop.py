@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cgci.build import ccache
+from cgci.build.toolchain import Toolchain
 from cgci.config import Config
 from cgci.errors import CgciError
-from cgci.measure import ccache
 from cgci.measure.cache import Cache, digest, stamp
-from cgci.measure.logs import tail
-from cgci.measure.scheduler import Job, Scheduler
-from cgci.measure.toolchain import Toolchain
+from cgci.process.logs import tail
+from cgci.process.scheduler import Scheduler, Task
 from cgci.process.supervised import in_shell, supervise
 
 _PRELOAD_SOURCES = Path(__file__).with_name("preload")
@@ -47,7 +47,7 @@ class Workshop:
         env = self.build_environment | {"TMPDIR": tempfile.mkdtemp(dir=self.scratch)}
         if config.ccache:
             env = ccache.environment_for(side.tree, self._objects_folder(), env)
-        async with self.scheduler.turn(Job(f"build {side.name}", side.tree)):
+        async with self.scheduler.turn(Task(f"build {side.name}", side.tree)):
             done = await supervise(
                 in_shell(config.build),
                 cwd=side.tree,

@@ -39,7 +39,7 @@ class Call(NamedTuple):
     callee: Function
 
 
-class Entry(NamedTuple):
+class ProfileRow(NamedTuple):
     """One of a profile's rows, spelt out."""
 
     site: Site
@@ -78,10 +78,10 @@ class Profile:
     def call_costs(self) -> dict[Call, list[int]]:
         return {Call(e.site, e.callee): e.costs for e in self.entries(self.rows.is_call) if e.callee}
 
-    def entries(self, chosen: Array) -> Iterator[Entry]:
+    def entries(self, chosen: Array) -> Iterator[ProfileRow]:
         for function, file, address, line, callee, count, costs in across(*self.rows[chosen].columns):
             site = Site(self.functions[function], self.files[file], line, address)
-            yield Entry(site, costs, None if callee == OWN else self.functions[callee], count)
+            yield ProfileRow(site, costs, None if callee == OWN else self.functions[callee], count)
 
     def places(self) -> tuple[list[tuple[Function, str]], Groups]:
         """The rows by function and file."""
@@ -89,7 +89,7 @@ class Profile:
         firsts = across(self.rows.function[groups.firsts], self.rows.file[groups.firsts])
         return [(self.functions[function], self.files[file]) for function, file in firsts], groups
 
-    def add_entries(self, entries: Sequence[Entry]) -> None:
+    def add_entries(self, entries: Sequence[ProfileRow]) -> None:
         functions, files = Numbering[Function](), Numbering[str]()
         rows = Rows(
             function=functions.column(entry.site.function for entry in entries),

@@ -14,9 +14,9 @@ from cgci.measure.suite.discovery import Suite, discover
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.result import BenchmarkResult, Verdict
 from cgci.pipeline.draws import SideError, first_runs
-from cgci.pipeline.timing import add_wall_time
 from cgci.pipeline.trial import Trial
 from cgci.pipeline.write_up import WriteUp, without_counts
+from cgci.walltime.timing import add_wall_time
 
 _EXPECTED_ONCE = "If the change adds what `build` names, this clears once it is merged."
 

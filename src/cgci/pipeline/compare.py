@@ -1,11 +1,9 @@
 """The main job: check out, build, measure and judge two revisions."""
 
-from cgci.analysis import policy
 from cgci.config import Config, is_under
 from cgci.git import changes, trees
 from cgci.git.repository import Repository
 from cgci.measure.cache import digest
-from cgci.measure.scheduler import Watcher
 from cgci.measure.workshop import Side
 from cgci.model.result import BenchmarkResult, Result, Revision, Shard, Verdict
 from cgci.pipeline import output
@@ -13,7 +11,9 @@ from cgci.pipeline.benchmarks import Comparison
 from cgci.pipeline.request import Request
 from cgci.pipeline.session import finish, harness_digests, workshop_for
 from cgci.pipeline.write_up import WriteUp
+from cgci.process.scheduler import Watcher
 from cgci.report.page import Section
+from cgci.verdict import policy
 
 
 def compare(request: Request, watcher: Watcher) -> Result:

@@ -5,17 +5,17 @@ from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from cgci.analysis import variation
-from cgci.analysis.verdicts import Draw
 from cgci.config import Case
 from cgci.errors import CgciError, IncomparableError
 from cgci.measure import clocks, frameworks, iterations, scope
 from cgci.measure.clocks import Habit
-from cgci.measure.frameworks.framework import Plan
+from cgci.measure.frameworks.framework import IterationPlan
 from cgci.measure.pinning import MILLISECOND_A_READ, MOMENT_A_READ, Pins
 from cgci.measure.run import Conditions, Run
 from cgci.measure.runner import Runner
 from cgci.measure.valgrind import Tool
+from cgci.verdict import variation
+from cgci.verdict.verdicts import Draw
 
 T = TypeVar("T")
 
@@ -118,12 +118,12 @@ async def _first_runs_of_case(runners: list[Runner], case: Case) -> list[Run]:
     pins = Pins(clock_step=frameworks.of(case).clock_step(case.case))
     conditions = Conditions("measure", Tool.CALLGRIND, simulate=True, pins=pins)
     for runner in runners:  # an earlier attempt may have left its plan
-        runner.plan = Plan()
+        runner.plan = IterationPlan()
     runs = await count(runners, conditions)
     for plans in iterations.candidates(runs, case.iterations):
         for runner, run, plan in zip(runners, runs, plans, strict=True):
             runner.plan, runner.takes_uncounted_chances = plan, iterations.mentions_chance(run)
-        planned = runs if all(plan == Plan() for plan in plans) else await count(runners, conditions)
+        planned = runs if all(plan == IterationPlan() for plan in plans) else await count(runners, conditions)
         if len(done := {run.laps.iterations for run in planned if run.laps}) == 1 and all(done):
             return planned
     raise IncomparableError(

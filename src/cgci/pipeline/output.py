@@ -10,8 +10,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from cgci.errors import CgciError, UsageError
 from cgci.model.result import Result, Shard
-from cgci.report import markdown, page, spreadsheet
+from cgci.report import page
+from cgci.report.comparison import csv_files
+from cgci.report.comparison.comment import render_comment
 from cgci.report.document import Block, Links, Paragraph, Span
+from cgci.report.render import markdown, spreadsheet
 
 RESULT = "result.json"
 LOGS = "logs"
@@ -25,9 +28,9 @@ _VIEWS = "views.json"  # a shard's sections of the page, which cannot be made ag
 _SECTIONS = TypeAdapter(list[page.Section])
 _REPORTS = {
     RESULT: Result.to_json,
-    _COMMENT: lambda result: markdown.comment(result, Links()),
-    "summary.csv": lambda result: spreadsheet.BYTE_ORDER_MARK + spreadsheet.summary(result),
-    "functions.csv": lambda result: spreadsheet.BYTE_ORDER_MARK + spreadsheet.functions(result),
+    _COMMENT: lambda result: render_comment(result, Links()),
+    "summary.csv": lambda result: spreadsheet.BYTE_ORDER_MARK + csv_files.summary(result),
+    "functions.csv": lambda result: spreadsheet.BYTE_ORDER_MARK + csv_files.functions(result),
 }
 
 

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from cgci.build.toolchain import Toolchain
 from cgci.config import Config
 from cgci.git import trees
 from cgci.git.repository import Repository
 from cgci.measure.cache import Cache, content_digest
-from cgci.measure.scheduler import Scheduler, Watcher
-from cgci.measure.toolchain import Toolchain
 from cgci.measure.workshop import Workshop
 from cgci.pipeline.request import Request
+from cgci.process.scheduler import Scheduler, Watcher
 
 T = TypeVar("T")
 

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from cgci.analysis import variation, verdicts
-from cgci.analysis.verdicts import Finding
 from cgci.config import Limit
 from cgci.measure.pinning import Pins
 from cgci.measure.run import Conditions
@@ -12,6 +10,8 @@ from cgci.measure.runner import Runner
 from cgci.model.result import MOVED, Verdict
 from cgci.pipeline import validity
 from cgci.pipeline.draws import Pair, each, first_runs, redraw
+from cgci.verdict import variation, verdicts
+from cgci.verdict.verdicts import Finding
 
 _LIKE = 0.001  # two tools and two seeds differ by less, unless the program takes chances
 

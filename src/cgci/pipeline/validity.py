@@ -1,12 +1,12 @@
 """Refuse counts that look like a result, and are not one."""
 
-from cgci.analysis import variation, verdicts
 from cgci.config import Limit
 from cgci.errors import CgciError, IncomparableError
 from cgci.measure import clocks
-from cgci.measure.logs import tail
 from cgci.measure.runner import Runner
 from cgci.pipeline.draws import Pair, SideError, each, redraw
+from cgci.process.logs import tail
+from cgci.verdict import variation, verdicts
 
 
 def refuse_casualties(runners: list[Runner], first: Pair, limit: Limit) -> None:

@@ -3,15 +3,14 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cgci.analysis import build_flaws, identity
-from cgci.analysis.attribution import causes
-from cgci.analysis.attribution.case import Subject
-from cgci.analysis.attribution.vectors import Build
-from cgci.analysis.build_flaws import Flaw
+from cgci.attribution import causes
+from cgci.attribution.case import ProfiledSide
+from cgci.build.binaries import build_flaws, symbols
+from cgci.build.binaries.build_flaws import Flaw
+from cgci.build.binaries.compiler_output import CompilerOutput
+from cgci.build.binaries.inspection import ExecutedCode, Inspector
 from cgci.config import Benchmark
 from cgci.errors import CgciError
-from cgci.measure import symbols
-from cgci.measure.inspection import Inspector
 from cgci.measure.run import Run
 from cgci.measure.workshop import Side, Workshop
 from cgci.model.profile import Column
@@ -20,8 +19,9 @@ from cgci.model.source import Change, Frames
 from cgci.pipeline.draws import Pair
 from cgci.pipeline.trial import Evidence
 from cgci.process import graphviz
+from cgci.profiles import identity
 from cgci.report import page
-from cgci.report.page.exhibit import Exhibit
+from cgci.report.page.page_input import PageInput
 from cgci.report.page.sections import section
 
 _LAYOUT_NOTE = "The difference comes from where code or strings lie in memory, which any edit can shift."
@@ -66,7 +66,7 @@ class WriteUp:
         flaws = self._inspect(*evidence.traced or evidence.reported)
         said = {note for flaw, note in _REMINDERS.items() if flaw in flaws}
         rows = self._lined_up(base, head)
-        exhibit = Exhibit(
+        exhibit = PageInput(
             benchmark.name,
             finding.event,
             [Column(self.base.name, base.profile), Column(self.head.name, head.profile)],
@@ -96,20 +96,26 @@ class WriteUp:
         )
 
     def _explain(
-        self, traced: Pair, frames: list[Frames], reported: Pair, event: str, builds: list[Build]
+        self, traced: Pair, frames: list[Frames], reported: Pair, event: str, builds: list[CompilerOutput]
     ) -> causes.Explanation:
         base, head = (
-            Subject(run.profile, inlined, simulated.profile)
+            ProfiledSide(run.profile, inlined, simulated.profile)
             for run, inlined, simulated in zip(traced, frames, reported, strict=True)
         )
         return causes.explain(base, head, event, self.change, builds)
 
-    def _builds(self) -> list[Build]:
-        return [self._inspector.build(self.workshop.build_log(side)) for side in (self.base, self.head)]
+    def _builds(self) -> list[CompilerOutput]:
+        return [
+            self._inspector.compiler_output(self.workshop.build_log(side)) for side in (self.base, self.head)
+        ]
 
     def _inspect(self, base: Run | None, head: Run) -> set[Flaw]:
         sides = ((self.base, self.change.base, base), (self.head, self.change.head, head))
-        runs = {side.name: (codebase, run) for side, codebase, run in sides if run}
+        runs = {
+            side.name: ExecutedCode(codebase, run.profile, [i.objects for i in run.images])
+            for side, codebase, run in sides
+            if run
+        }
         return self._inspector.inspect(runs, self.workshop.started)
 
     def head_only(
@@ -117,7 +123,9 @@ class WriteUp:
     ) -> BenchmarkResult:
         self._save(stem, self.head, run)
         self._inspect(None, run)
-        exhibit = Exhibit(benchmark.name, "Ir", [Column(self.head.name, run.profile)], [str(self.head.tree)])
+        exhibit = PageInput(
+            benchmark.name, "Ir", [Column(self.head.name, run.profile)], [str(self.head.tree)]
+        )
         self.sections.append(section(exhibit, graphviz.draw))
         if failure:
             result = without_counts(benchmark, Verdict.NOT_COMPARED, failure)
@@ -130,7 +138,7 @@ class WriteUp:
         )
         return result
 
-    def _lined_up(self, base: Run | None, head: Run) -> list[identity.Row]:
+    def _lined_up(self, base: Run | None, head: Run) -> list[identity.AlignedFunction]:
         sides = [(run.profile, str(side.tree)) for run, side in ((base, self.base), (head, self.head)) if run]
         return identity.line_up(*zip(*sides, strict=True))
 
@@ -139,7 +147,7 @@ class WriteUp:
         run.save_profile(self.profiles / f"{run.conditions.tool}.out.{stem}.{side.name}")
 
 
-def _functions(rows: list[identity.Row], head: Run, event: str) -> list[FunctionCosts]:
+def _functions(rows: list[identity.AlignedFunction], head: Run, event: str) -> list[FunctionCosts]:
     zeros = dict.fromkeys(head.totals, 0)
     functions = [
         FunctionCosts(

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from cgci.model.text import clip
+
 Tone = Literal["bad", "good", "warning", "faint"]
 
 # Controls, and the marks that reorder or hide text.
@@ -68,10 +70,6 @@ Block = Heading | Paragraph | Listing | Table | Fold
 def printable(text: str) -> str:
     # A CI runner obeys `##[command]` anywhere in a line of its log.
     return _UNPRINTABLE.sub("", text).replace("##[", "## [")
-
-
-def clip(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def code(text: str, url: str | None = None, most: int = 100) -> Span:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from cgci.errors import CgciError
-from cgci.measure.logs import tail
+from cgci.process.logs import tail
 from cgci.process.supervised import in_shell, supervise
 from cgci.scaffold import naming
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
+from cgci.build.toolchain import inherit
 from cgci.config import HOST_VARIABLES, TOOLCHAIN_VARIABLES
 from cgci.errors import CgciError, UsageError
 from cgci.git import trees
 from cgci.git.repository import Repository
-from cgci.measure.toolchain import inherit
-from cgci.scaffold import bazel, cargo, cmake, harness, make, meson, naming
+from cgci.scaffold import harness, naming
 from cgci.scaffold.plan import Plan
 from cgci.scaffold.site import Site
+from cgci.scaffold.systems import bazel, cargo, cmake, make, meson
 
 
 class BuildSystem(Protocol):

@@ -25,10 +25,11 @@ def bisect(good: str, bad: str, out: Path, style: str, **given: Any) -> None:
     Commits that do not build or run are skipped. Results are cached, and shared with `cgci log`.
     """
     from cgci.cli.progress import watching
-    from cgci.pipeline import bisect as pipeline
+    from cgci.pipeline.commits import bisect as pipeline
     from cgci.pipeline.request import Request
-    from cgci.report import markdown, summary, terminal
+    from cgci.report.comparison import summary
     from cgci.report.document import Block, Links, Paragraph, Span, code, joined, prose, strong
+    from cgci.report.render import markdown, terminal
 
     with watching() as watcher:
         request = Request(folder=Path.cwd(), out=out.absolute(), **given)

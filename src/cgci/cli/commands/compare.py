@@ -70,8 +70,9 @@ def run_and_print(request: "Request", style: str) -> "Result":
 
 def print_result(result: "Result", out: Path, style: str) -> None:
     from cgci.pipeline.output import IDLE
-    from cgci.report import summary, terminal
+    from cgci.report.comparison import summary
     from cgci.report.document import Links, code
+    from cgci.report.render import terminal
 
     if style == "text":
         printing.show(terminal.draw(IDLE if result.is_idle else summary.in_full(result, Links())) + "\n")

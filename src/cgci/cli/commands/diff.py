@@ -19,7 +19,7 @@ def diff(files: tuple[str, ...], names: list[str], benchmark: str | None, colour
     Reads Callgrind and Cachegrind files, their annotate text, collapsed stacks, perf script, perf stat -x,
     VTune CSV, tables of runs, and cgci's own result.json and CSVs, gzipped or not. A dash is stdin.
     """
-    from cgci.pipeline import inputs, tabulate
+    from cgci.pipeline.diff import inputs, tabulate
 
     # Nothing here makes cycles, and looking for them in large profiles is slow.
     gc.disable()

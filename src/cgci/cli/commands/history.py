@@ -32,7 +32,7 @@ def record(revisions: tuple[str, ...], push: bool, remote: str | None, suite: st
     from cgci.cli.progress import watching
     from cgci.git.repository import Repository
     from cgci.history import branch, checkout
-    from cgci.pipeline import backfill
+    from cgci.pipeline.commits import backfill
     from cgci.pipeline.request import Request
     from cgci.report.numbers import plural
 
@@ -71,9 +71,11 @@ def show(revision: str | None, style: str, last: int | None, remote: str | None,
     """
     from cgci.git.repository import Repository
     from cgci.history import checkout, overview
-    from cgci.report import dashboard, terminal, timeline
+    from cgci.report import dashboard
     from cgci.report.document import Links
+    from cgci.report.history import timeline
     from cgci.report.numbers import plural
+    from cgci.report.render import terminal
 
     repository = Repository.around(Path.cwd())
     source = checkout.remote(repository, remote)

@@ -27,8 +27,8 @@ def log(
     Results are cached, and a commit that does not build or run is a gap.
     """
     from cgci.cli.progress import watching
-    from cgci.pipeline import inputs, tabulate
-    from cgci.pipeline.log import log as measure
+    from cgci.pipeline.commits.log import log as measure
+    from cgci.pipeline.diff import inputs, tabulate
     from cgci.pipeline.request import Request
 
     request = Request(folder=Path.cwd(), **{name: given.pop(name) for name in _MEASURING})

@@ -6,7 +6,15 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from cgci.errors import CgciError
-from cgci.measure.frameworks.framework import Ask, Framework, Invocation, Laps, Plan, exactly, fixed_width
+from cgci.measure.frameworks.framework import (
+    Ask,
+    Framework,
+    Invocation,
+    IterationPlan,
+    TimedSections,
+    exactly,
+    fixed_width,
+)
 from cgci.measure.valgrind import Dump
 
 _READ = "cgci_mark_read"
@@ -36,13 +44,13 @@ class Criterion(Framework):
         """It takes one filter, and no flag twice."""
         return words[:1]
 
-    def counting(self, case: str, plan: Plan, folder: Path) -> Invocation:
+    def counting(self, case: str, plan: IterationPlan, folder: Path) -> Invocation:
         once = plan.iterations == 1
         return Invocation(
             [exactly(case), "--bench", *(["--test"] if once else ["--profile-time", "1"])],
             {
                 "CRITERION_HOME": str(folder),
-                "CGCI_LEAP_AT_READ": fixed_width(_NEVER if once else plan.leap_at),
+                "CGCI_LEAP_AT_READ": fixed_width(_NEVER if once else plan.clock_jump_at),
             },
             # Callgrind loses a wildcard whose pattern begins like another, hence the two spellings.
             [
@@ -52,7 +60,7 @@ class Criterion(Framework):
             ],
         )
 
-    def laps(self, dumps: list[Dump], plan: Plan, folder: Path) -> Laps:
+    def timed_sections(self, dumps: list[Dump], plan: IterationPlan, folder: Path) -> TimedSections:
         edges = [at for at, dump in enumerate(dumps) if self.mark.fullmatch(dump.trigger)]
         if len(edges) < 2:
             raise CgciError("Its loop was not seen to run.", "Keep the program's symbols.")
@@ -70,7 +78,7 @@ class Criterion(Framework):
         # Batches double. One with more laps reads more often, and so only brings the leap forward.
         before = sum(dump.trigger == _READ for dump in dumps[:start])
         leaps = {2**batches: before + _READS_OF_ONE_LAP * batches + 1 for batches in range(1, 21)}
-        return Laps(timed, 2 ** (len(edges) // 2 - 1), coarse, {} if reads_the_clock else leaps)
+        return TimedSections(timed, 2 ** (len(edges) // 2 - 1), coarse, {} if reads_the_clock else leaps)
 
     def timing(self, case: str, folder: Path) -> Invocation:
         brief = ["--warm-up-time=1", "--measurement-time=1", "--sample-size=10", "--nresamples=1001"]

@@ -19,23 +19,23 @@ class SkippedError(CgciError):
 
 
 @dataclass(frozen=True)
-class Plan:
+class IterationPlan:
     """How one side runs a case. The default is a single iteration."""
 
     iterations: int = 1  # aimed at, for each thread and repetition
-    leap_at: int = 1  # when laps.c ends the growth of the batches
+    clock_jump_at: int = 1  # when laps.c ends the growth of the batches
     coarse: bool = False  # count the last batch whole, with the parts that the framework leaves untimed
 
 
 @dataclass(frozen=True)
-class Laps:
+class TimedSections:
     """The parts of a run that the framework timed."""
 
     dumps: list[Dump]
     iterations: int  # 0 if the plan could not be kept to
     coarse: bool
     # For a run of one iteration: at which point to leap, for each number of iterations that can be had.
-    leaps: dict[int, int] = field(default_factory=dict)
+    jump_points: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ class Framework(ABC):
         return MOMENT_A_READ
 
     @abstractmethod
-    def counting(self, case: str, plan: Plan, folder: Path) -> Invocation: ...
+    def counting(self, case: str, plan: IterationPlan, folder: Path) -> Invocation: ...
 
     @abstractmethod
-    def laps(self, dumps: list[Dump], plan: Plan, folder: Path) -> Laps:
+    def timed_sections(self, dumps: list[Dump], plan: IterationPlan, folder: Path) -> TimedSections:
         """`dumps` are those of the program that ran the case, in order."""
 
     @abstractmethod

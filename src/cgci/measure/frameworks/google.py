@@ -13,9 +13,9 @@ from cgci.measure.frameworks.framework import (
     Ask,
     Framework,
     Invocation,
-    Laps,
-    Plan,
+    IterationPlan,
     SkippedError,
+    TimedSections,
     exactly,
     fixed_width,
 )
@@ -63,7 +63,7 @@ class GoogleBenchmark(Framework):
         """A case that times itself never sees the leap, and must reach its `MinTime` by its own reads."""
         return MILLISECOND_A_READ if "/manual_time" in case else MOMENT_A_READ
 
-    def counting(self, case: str, plan: Plan, folder: Path) -> Invocation:
+    def counting(self, case: str, plan: IterationPlan, folder: Path) -> Invocation:
         enough, wall_leap = 0.0 if "/manual_time" in case else 100.0, 0.0  # seconds
         if "/real_time" in case:
             enough = 0.01
@@ -71,13 +71,13 @@ class GoogleBenchmark(Framework):
         return Invocation(
             _arguments(case, folder, enough),
             {
-                "CGCI_LEAP_AT_LAP": fixed_width(plan.leap_at),
+                "CGCI_LEAP_AT_LAP": fixed_width(plan.clock_jump_at),
                 "CGCI_WALL_LEAP": fixed_width(round(1000 * wall_leap)),
             },
             [f"--dump-before={mark}" for mark in (_START, _STOP, _TOO_MANY)],
         )
 
-    def laps(self, dumps: list[Dump], plan: Plan, folder: Path) -> Laps:
+    def timed_sections(self, dumps: list[Dump], plan: IterationPlan, folder: Path) -> TimedSections:
         rows = _rows(folder)
         marks = [dump.trigger for dump in dumps]
         if _TOO_MANY in marks:
@@ -87,15 +87,15 @@ class GoogleBenchmark(Framework):
         starts = [at for at, mark in enumerate(marks) if mark == _START]
         if not starts:
             raise CgciError("Its timer was not seen to start.", "Link it to the C library dynamically.")
-        if len(starts) < plan.leap_at:  # its own waits made an earlier batch long enough
-            return Laps(dumps, 0, plan.coarse)
+        if len(starts) < plan.clock_jump_at:  # its own waits made an earlier batch long enough
+            return TimedSections(dumps, 0, plan.coarse)
         threads, repetitions = rows[0].threads, max(rows[0].repetitions, len(rows))
         laps_a_batch = len(starts) // repetitions
         running = list(accumulate((mark == _START) - (mark == _STOP) for mark in marks))
         # A timer of the case's own looks like a pause. Then nothing between the marks is left out.
         coarse = plan.coarse or running[-1] > 0 or (laps_a_batch > threads and any(map(_timed_a_gap, rows)))
         end = max(at for at, mark in enumerate(marks) if mark in (_START, _STOP))
-        timed = [dumps[at + 1] for at in range(starts[plan.leap_at - 1], end) if coarse or running[at]]
+        timed = [dumps[at + 1] for at in range(starts[plan.clock_jump_at - 1], end) if coarse or running[at]]
 
         if coarse or rows[0].iterations > threads:  # it sets its own number
             leaps = {}
@@ -103,7 +103,7 @@ class GoogleBenchmark(Framework):
             leaps = {10**batches: batches * threads + 1 for batches in range(1, 7)}
         else:
             leaps = {10: laps_a_batch + 1}
-        return Laps(timed, sum(row.iterations for row in rows), coarse, leaps)
+        return TimedSections(timed, sum(row.iterations for row in rows), coarse, leaps)
 
     def timing(self, case: str, folder: Path) -> Invocation:
         return Invocation(_arguments(case, folder, 0.1))

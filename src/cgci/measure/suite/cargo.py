@@ -9,13 +9,13 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from cgci.analysis.names import object_name
 from cgci.config import Benchmark
 from cgci.errors import CgciError
-from cgci.measure.logs import tail
-from cgci.measure.scheduler import Job
 from cgci.measure.workshop import Side, Workshop
+from cgci.process.logs import tail
+from cgci.process.scheduler import Task
 from cgci.process.supervised import in_shell, supervise
+from cgci.profiles.names import object_name
 
 # Cargo's words end at the shell's first operator, as in `cargo run < input | sort`.
 _COMMAND = re.compile(
@@ -82,7 +82,7 @@ async def launches(workshop: Workshop, side: Side, benchmark: Benchmark, timeout
     script = f"{command['cargo']} --config {shlex.quote(runner)}{command['words']}"
     env, log = workshop.build_environment | benchmark.env, workshop.build_log(side)
     async with workshop.scheduler.turn(
-        Job(f"build {benchmark.name} ({side.name})", side.tree, owns_tree=True)
+        Task(f"build {benchmark.name} ({side.name})", side.tree, owns_tree=True)
     ):
         done = await supervise(
             in_shell(script), cwd=side.tree / benchmark.cwd, env=env, stdout=log, stderr=log, timeout=timeout

@@ -3,13 +3,15 @@
 from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
-from cgci.analysis import names, trends
-from cgci.model.history import Move, Overview, Step
-from cgci.report import numbers, timeline, trend
-from cgci.report.chart import add
+from cgci.history import trends
+from cgci.history.model import Move, Overview, TrendPoint
+from cgci.profiles import names
+from cgci.report import numbers
 from cgci.report.dashboard import plot
 from cgci.report.document import Line, Links, Span, code
+from cgci.report.history import timeline, trend
 from cgci.report.numbers import plural
+from cgci.report.runs.chart import add
 
 _POLICY = "default-src 'none'; base-uri 'none'; style-src 'unsafe-inline'"
 _GUIDE = (
@@ -50,7 +52,7 @@ def _contents(table: Element, overview: Overview) -> None:
 
 
 def _section(section: Element, overview: Overview, key: tuple[str, str], links: Links) -> None:
-    def anchor(step: Step) -> str:
+    def anchor(step: TrendPoint) -> str:
         return f"{section.get('id')}-{step.commit.id[:12]}"
 
     name, one = timeline.title(*key), overview.trends[key]
@@ -63,7 +65,7 @@ def _section(section: Element, overview: Overview, key: tuple[str, str], links: 
         _panel(add(section, "aside", id=anchor(step)), name, step, moves, links)
 
 
-def _panel(panel: Element, name: str, step: Step, moves: list[Move], links: Links) -> None:
+def _panel(panel: Element, name: str, step: TrendPoint, moves: list[Move], links: Links) -> None:
     commit = step.commit
     add(panel, "a", "Close", href="#closed", class_="close")  # no element has that id, so nothing scrolls
     link = code(commit.id[:10], trend.commit_url(links, commit.id))

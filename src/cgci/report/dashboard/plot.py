@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from xml.etree.ElementTree import Element
 
-from cgci.model.history import Commit, Step, Trend
-from cgci.report import timeline
-from cgci.report.chart import add
+from cgci.history.model import Commit, Trend, TrendPoint
 from cgci.report.document import Span
-from cgci.report.trend import LEAST_RANGE
+from cgci.report.history import timeline
+from cgci.report.history.trend import LEAST_RANGE
+from cgci.report.runs.chart import add
 
 _WIDTH, _LEFT, _RIGHT = 960, 70, 40
 _ABOVE, _PLOT, _BELOW = 14, 130, 36
 _MOST_DATES = 6
 
 
-def draw(parent: Element, trend: Trend, commits: Sequence[Commit], anchor: Callable[[Step], str]) -> None:
+def draw(
+    parent: Element, trend: Trend, commits: Sequence[Commit], anchor: Callable[[TrendPoint], str]
+) -> None:
     """All charts have a column for each of `commits`, so that they line up."""
     svg = add(parent, "svg", viewBox=f"0 -{_ABOVE} {_WIDTH} {_ABOVE + _PLOT + _BELOW}")
     column = (_WIDTH - _LEFT - _RIGHT) / len(commits)

@@ -11,9 +11,9 @@ from string import Template
 from markdown_it import MarkdownIt
 
 from cgci.model.result import Result, Verdict
-from cgci.report import markdown
+from cgci.report.comparison.summary import in_full
 from cgci.report.document import Block, Links, printable
-from cgci.report.summary import in_full
+from cgci.report.render import markdown
 
 # They share one scope, in this order.
 _SCRIPTS = (

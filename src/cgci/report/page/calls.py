@@ -1,6 +1,6 @@
 """A call graph in the shape that the page reads."""
 
-from cgci.analysis.inclusive import CallGraph
+from cgci.profiles.inclusive import CallGraph
 from cgci.report.page.costs import series
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cgci.analysis import identity, names
-from cgci.analysis.inclusive import Numbers
 from cgci.model.profile import Profile
+from cgci.profiles import identity, names
+from cgci.profiles.inclusive import Numbers
 from cgci.report.document import printable
 
 _LONGEST_PARSED = 2000
@@ -14,7 +14,7 @@ _LONGEST_PARSED = 2000
 
 class Catalogue:
     def __init__(
-        self, profiles: Sequence[Profile], roots: Sequence[str], rows: list[identity.Row] | None
+        self, profiles: Sequence[Profile], roots: Sequence[str], rows: list[identity.AlignedFunction] | None
     ) -> None:
         self._roots = roots
         self.listed = rows or _line_up(profiles, roots)  # the function table's rows
@@ -38,7 +38,7 @@ class Catalogue:
                 self.rows.append(row)
         return self._numbers(numbered)
 
-    def _numbers(self, numbered: list[tuple[int, identity.Row]]) -> list[Numbers]:
+    def _numbers(self, numbered: list[tuple[int, identity.AlignedFunction]]) -> list[Numbers]:
         return [
             {spelling: number for number, row in numbered for spelling in row.spellings[side]}
             for side in range(len(self._roots))
@@ -63,7 +63,7 @@ class Catalogue:
         }
 
 
-def _line_up(profiles: Sequence[Profile], roots: Sequence[str]) -> list[identity.Row]:
+def _line_up(profiles: Sequence[Profile], roots: Sequence[str]) -> list[identity.AlignedFunction]:
     return identity.line_up([_with_every_function(profile) for profile in profiles], roots)
 
 

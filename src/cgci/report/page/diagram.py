@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
-from cgci.analysis.inclusive import CallGraph, Edge
+from cgci.model.text import clip
+from cgci.profiles.inclusive import CallGraph, Edge
 from cgci.report import numbers
-from cgci.report.document import clip
 from cgci.report.page.catalogue import Catalogue
 from cgci.report.page.costs import movement
 

@@ -4,8 +4,9 @@ from collections.abc import Collection
 from difflib import SequenceMatcher
 from functools import lru_cache
 
-from cgci.analysis.attribution.outline import Outline
-from cgci.report.document import clip, printable
+from cgci.languages.outline import Outline
+from cgci.model.text import clip
+from cgci.report.document import printable
 from cgci.report.page.lines import Line
 
 _CONTEXT = 3

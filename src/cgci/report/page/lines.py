@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from operator import add
 from typing import Generic, NamedTuple, TypeVar
 
-from cgci.analysis.inclusive import CallGraph, Numbers
 from cgci.model.profile import Profile, Site, accumulate
 from cgci.model.source import Frames
+from cgci.profiles.inclusive import CallGraph, Numbers
 from cgci.report.page.costs import series
 
 Place = TypeVar("Place", bound=Hashable)

@@ -5,17 +5,17 @@ import gzip
 import json
 from collections.abc import Callable, Mapping, Sequence
 
-from cgci.analysis import units
-from cgci.analysis.inclusive import CallGraph, Numbers
 from cgci.model.events import describe
 from cgci.model.profile import Profile
+from cgci.profiles import units
+from cgci.profiles.inclusive import CallGraph, Numbers
 from cgci.report import numbers
 from cgci.report.document import printable
 from cgci.report.page import calls, costs, stacks
 from cgci.report.page.assembly import Section
 from cgci.report.page.catalogue import Catalogue
 from cgci.report.page.diagram import Diagram
-from cgci.report.page.exhibit import Exhibit
+from cgci.report.page.page_input import PageInput
 from cgci.report.page.source import Source
 
 DrawGraph = Callable[[str], str | None]  # DOT in, SVG out
@@ -23,7 +23,7 @@ DrawGraph = Callable[[str], str | None]  # DOT in, SVG out
 _WIDEST_HEADING = 16
 
 
-def section(exhibit: Exhibit, draw_graph: DrawGraph) -> Section:
+def section(exhibit: PageInput, draw_graph: DrawGraph) -> Section:
     """Call it while the change's files still exist. A column with no profile is left out."""
     sides = [
         (c, c.profile, root) for c, root in zip(exhibit.columns, exhibit.roots, strict=True) if c.profile
@@ -60,7 +60,7 @@ def section(exhibit: Exhibit, draw_graph: DrawGraph) -> Section:
 
 
 def _trace(
-    exhibit: Exhibit,
+    exhibit: PageInput,
     traced: Sequence[Profile],
     numbered: Sequence[Numbers],
     catalogue: Catalogue,

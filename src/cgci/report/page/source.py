@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from cgci.analysis import names
-from cgci.analysis.attribution.outline import SOURCE_SUFFIXES
-from cgci.analysis.inclusive import CallGraph, Numbers
+from cgci.languages.outline import SOURCE_SUFFIXES
 from cgci.model.profile import Profile
 from cgci.model.result import Cause
 from cgci.model.source import Change, Frames
+from cgci.profiles import names
+from cgci.profiles.inclusive import CallGraph, Numbers
 from cgci.report.document import printable
 from cgci.report.page.catalogue import Catalogue
 from cgci.report.page.costs import movement

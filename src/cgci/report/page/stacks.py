@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from cgci.analysis.inclusive import Numbers
 from cgci.model.profile import Profile, accumulate
+from cgci.profiles.inclusive import Numbers
 from cgci.report.page.costs import series
 
 ROOT = -1

@@ -1,1 +1,0 @@
-"""Pure reasoning about profiles: names, pairing, verdicts and causes."""

@@ -1,0 +1,1 @@
+"""Build a revision, and inspect what the build made."""

@@ -1,0 +1,1 @@
+"""Read built programs and libraries."""

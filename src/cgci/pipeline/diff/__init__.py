@@ -1,0 +1,1 @@
+"""`cgci diff`: read profiles from files, and tabulate them."""

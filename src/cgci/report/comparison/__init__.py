@@ -1,0 +1,1 @@
+"""What a report says about a comparison of base and head."""

@@ -1,0 +1,1 @@
+"""Turn a report's blocks or rows into Markdown, terminal text or CSV."""

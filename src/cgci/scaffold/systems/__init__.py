@@ -1,0 +1,1 @@
+"""One module for each build system that `cgci init` knows."""

@@ -1,0 +1,1 @@
+"""How a benchmark gets its verdict."""

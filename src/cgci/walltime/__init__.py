@@ -1,0 +1,1 @@
+"""Native runs, and the statistics that compare their times."""
