@@ -1,4 +1,4 @@
-"""Every error says what failed, where, and what to try."""
+"""The errors that cgci reports. Each says what failed, where, and what to try."""
 
 
 class CgciError(Exception):
@@ -14,7 +14,12 @@ class CgciError(Exception):
 
     @property
     def message(self) -> str:
+        """Return the problem, with the remedy on the next line."""
         return f"{self.problem}\n{self.remedy}".strip()
+
+    def prefixed(self, prefix: str) -> "CgciError":
+        """Return the same error with words in front, which say where it happened."""
+        return CgciError(prefix + self.problem, self.remedy, self.log)
 
     def __str__(self) -> str:
         return f"{self.message}\n\n{self.log}".strip()
@@ -32,3 +37,25 @@ class ProfileError(CgciError):
 
 class IncomparableError(CgciError):
     """A benchmark runs, but its counts would say nothing about a change."""
+
+
+class SkippedError(CgciError):
+    """A framework's case chose not to run, as one may for want of a CPU feature."""
+
+
+class UnexpectedError(CgciError):
+    """Stands for an exception that cgci did not foresee, so that it can be reported like any other error."""
+
+    def __init__(self, cause: Exception) -> None:
+        import traceback  # Every command loads this module, and few need a traceback.
+
+        remedy = "This is probably a fault in cgci. Please report it, with the log."
+        if isinstance(cause, OSError):
+            remedy = "Check the path, its permissions and the free disk space."
+        stack = "".join(traceback.format_tb(cause.__traceback__)).rstrip()
+        super().__init__(f"cgci met an unexpected `{type(cause).__name__}`: {cause}.", remedy, stack)
+
+
+def as_cgci_error(error: Exception) -> CgciError:
+    """Return any exception as an error that can be reported. Error boundaries call this."""
+    return error if isinstance(error, CgciError) else UnexpectedError(error)

@@ -17,19 +17,23 @@ from cgci.config import HOST_VARIABLES, TOOLCHAIN_VARIABLES
 from cgci.errors import CgciError
 from cgci.process.commands import capture
 
-_COMMON = {"LANG": "C.UTF-8", "TZ": "UTC"}
+_COMMON_VARIABLES = {"LANG": "C.UTF-8", "TZ": "UTC"}
+_SOURCE_SUFFIXES = (".py", ".c", ".h")  # Of cgci's own files.
 _BUILD_TOOLS = ("cc", "c++", "gcc", "g++", "clang", "clang++", "rustc", "ld", "cmake")
 _FIRST_TO_READ_CLANGS_DWARF_5 = (3, 20)
 
 
 @dataclass(frozen=True)
 class Toolchain:
+    """Holds the paths of the tools that measuring needs."""
+
     valgrind: str
     valgrind_version: str
     c_compiler: str
 
     @classmethod
     def find(cls) -> Self:
+        """Return this machine's tools, or raise an error that says how to install a missing one."""
         if sys.platform != "linux":
             raise CgciError(
                 f"Measuring needs Linux, and this is {platform.system()}.",
@@ -44,6 +48,7 @@ class Toolchain:
 
     @cached_property
     def facts(self) -> dict[str, str]:
+        """Return the versions and the CPU that a result records as its environment."""
         cpu = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
         facts = {
             "cgci": __version__,
@@ -52,25 +57,27 @@ class Toolchain:
             "architecture": platform.machine(),
             "libc": " ".join(platform.libc_ver()),
         }
-        with suppress(CgciError):  # CC may hold several words, or name a compiler that the build makes
+        with suppress(CgciError):  # CC may hold several words, or name a compiler that the build makes.
             facts["cc"] = capture([os.environ.get("CC") or self.c_compiler, "--version"]).partition("\n")[0]
         return facts
 
     def fingerprint(self, environment: Mapping[str, str]) -> list[str]:
-        """Changes when cgci or any tool that a build may use does."""
+        """Return texts that change whenever cgci does, or any tool that a build may use."""
         facts = list(self.facts.values())
         chosen = (word for name in ("CC", "CXX") for word in environment.get(name, "").split()[-1:])
         for tool in (*chosen, *_BUILD_TOOLS):
             with suppress(CgciError):
                 facts.append(capture([tool, "--version"], env=environment))
+        # The whole package is read, so that no file that bears on a count can be overlooked.
         package = Path(__file__).parents[1]
-        own = sorted(package.rglob("*.c")) + sorted(package.rglob("*.py"))
-        return [*facts, *(file.read_text(encoding="utf-8") for file in own)]
+        sources = sorted(file for file in package.rglob("*") if file.suffix in _SOURCE_SUFFIXES)
+        return [*facts, *(file.read_text(encoding="utf-8") for file in sources)]
 
     def build_environment(self, pass_env: list[str], jobs: int) -> dict[str, str]:
-        own = {
-            **_COMMON,
-            "SOURCE_DATE_EPOCH": "1735732800",  # the same __DATE__ and __TIME__ on both sides
+        """Return the variables that a build sees. No token is among them, unless `pass-env` names it."""
+        variables = {
+            **_COMMON_VARIABLES,
+            "SOURCE_DATE_EPOCH": "1735732800",  # Both sides get the same __DATE__ and __TIME__.
             "CMAKE_BUILD_PARALLEL_LEVEL": str(jobs),
             # Cargo's optimised builds would have no lines, and often no symbols.
             **{f"CARGO_PROFILE_{profile}_DEBUG": "true" for profile in ("RELEASE", "BENCH")},
@@ -78,15 +85,15 @@ class Toolchain:
         }
         if tuple(map(int, re.findall(r"\d+", self.valgrind_version)[:2])) < _FIRST_TO_READ_CLANGS_DWARF_5:
             # Clang reads this variable as edits to its command line. The code it makes is the same.
-            own["CCC_OVERRIDE_OPTIONS"] = "# ^-fdebug-default-version=4"
-        return own | inherit(*HOST_VARIABLES, *TOOLCHAIN_VARIABLES, *pass_env)
+            variables["CCC_OVERRIDE_OPTIONS"] = "# ^-fdebug-default-version=4"
+        return variables | inherit(*HOST_VARIABLES, *TOOLCHAIN_VARIABLES, *pass_env)
 
     def benchmark_environment(self, home: Path) -> dict[str, str]:
-        """As little as a program needs: each variable costs instructions and moves the stack."""
+        """Return the few variables that a benchmark sees. Each costs instructions and moves the stack."""
         inherited = inherit("LD_LIBRARY_PATH", "VALGRIND_LIB") | {"PATH": _path_without_shims()}
         # A cache of byte code would make a run's count depend on which runs came before it.
         return {
-            **_COMMON,
+            **_COMMON_VARIABLES,
             **inherited,
             "HOME": str(home),
             "TMPDIR": str(home),
@@ -95,12 +102,13 @@ class Toolchain:
 
 
 def inherit(*names: str) -> dict[str, str]:
+    """Return those of the named variables that are set for cgci itself."""
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
 @cache
 def _path_without_shims() -> str:
-    """A version manager's `python3` starts dozens of shells, which would all be counted."""
+    """Return PATH with the real Python first. A version manager's shim starts dozens of counted shells."""
     path, python = os.environ.get("PATH", os.defpath), Path(shutil.which("python3") or "")
     if python.parent.name == "shims":
         with suppress(CgciError):

@@ -10,13 +10,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median, median_low
 
-from cgci.config import DEFAULT_LIMITS
+from cgci.config import default_limit
 from cgci.history.model import EVENT, Breakdown, Commit, CountChange, Move, Record, Trend, TrendPoint
+from cgci.model.metrics import INSTRUCTIONS
 from cgci.model.result import BenchmarkResult, Verdict
 
 RECENT = 30  # steps in a sparkline, and in the search for drift
 DUST = 0.05  # percent
-_LIMIT = DEFAULT_LIMITS[EVENT].percent
+_LIMIT = default_limit(INSTRUCTIONS).percent
 _LEAST_DRIFT, _FEWEST_RISES = 2 * _LIMIT, 4
 _MARGIN = 4  # times what scatter alone would add up to
 _WIDEST_ECHO = 6  # times the median one: four standard deviations

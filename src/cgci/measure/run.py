@@ -2,76 +2,110 @@
 
 import shutil
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
-from cgci.measure import diagnosis
 from cgci.measure.frameworks.framework import TimedSections
+from cgci.measure.helpers import Preload
 from cgci.measure.pinning import Observed, Pins
-from cgci.measure.valgrind import Dump, Image, Tool
+from cgci.measure.plan import RunPlan
+from cgci.measure.valgrind.command import Tool
+from cgci.measure.valgrind.images import Dump, Image
+from cgci.model.metrics import Source
 from cgci.model.profile import Profile
 from cgci.process.supervised import Exit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Conditions:
-    purpose: str
-    tool: Tool | None  # None runs the program natively
-    simulate: bool = False  # caches and branches
-    detailed: bool = False  # costs per instruction and per call
-    pins: Pins = field(default_factory=Pins)
-    plain_strings: bool = False
-    is_survey: bool = False  # of the whole program, whatever the benchmark counts
-    timeout: float | None = None
+    """Says how to make one run."""
+
+    label: str  # It starts the run's line in the progress display and the log, and affects nothing else.
+    plan: RunPlan
+    source: Source
+    seed: int = 0
+    call_graph: bool = False  # Callgrind records the cost of each instruction and of each call.
+    plain_strings: bool = False  # Routines that ignore alignment replace libc's string routines.
+    whole_program: bool = False  # The benchmark's `function` and `valgrind-args` are ignored.
+    clock_read_budget: int = 0
+    timeout: float | None = None  # It replaces the benchmark's own.
 
     @property
-    def is_first(self) -> bool:
-        return self.purpose in ("measure", "survey") and not self.pins.seed
+    def tool(self) -> Tool | None:
+        """Return the valgrind tool that counts the run, or None for a native run."""
+        if self.source is Source.NATIVE:
+            return None
+        return Tool.CALLGRIND if self.call_graph else self.plan.method.tool
+
+    @property
+    def pins(self) -> Pins:
+        return Pins(self.seed, self.plan.clock_step, self.clock_read_budget)
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Run:
+    """A finished run. A native or abandoned one has an empty profile."""
+
     conditions: Conditions
+    folder: Path
     exit: Exit
     observed: Observed
     stdout_digest: str
+    output_tail: str
     images: list[Image]
-    needs_callgrind: bool
+    needs_callgrind: bool  # Cachegrind met something that it cannot count.
     is_cached: bool = False
-    laps: TimedSections | None = None  # of a framework's case
+    timed_sections: TimedSections | None = None  # Only a framework's case has them.
     profile: Profile = field(default_factory=lambda: Profile([]))
-
-    @cached_property
-    def totals(self) -> dict[str, int]:
-        return self.profile.totals()
+    totals: dict[str, int] = field(default_factory=dict)  # Each metric that it gives, by key.
 
     @property
     def dumps(self) -> list[Dump]:
-        """Those that count."""
-        return self.laps.dumps if self.laps else [dump for image in self.images for dump in image.dumps]
+        """Return the dumps that make up its profile. Of a case, those are the parts that were timed."""
+        if self.timed_sections:
+            return self.timed_sections.dumps
+        return [dump for image in self.images for dump in image.dumps]
+
+    @property
+    def objects(self) -> set[str]:
+        """Return the paths of all the programs and libraries that it loaded."""
+        return {path for image in self.images for path in image.objects}
 
     @property
     def iterations(self) -> int | None:
-        return self.laps.iterations if self.laps else None
+        return self.timed_sections.iterations if self.timed_sections else None
 
     @property
-    def abandoned(self) -> bool:
-        """It must be run again another way, and has no counts."""
-        return self.needs_callgrind or self.observed.over_budget
+    def is_abandoned(self) -> bool:
+        """Return whether it was cut short, and must be made again under other conditions."""
+        return self.needs_callgrind or self.observed.is_over_budget
 
     @property
-    def pinned(self) -> bool:
-        """Static programs load no preload."""
-        launched = [image for image in self.images if not image.forked]
-        return all(any(path.endswith("/cgci-pin.so") for path in image.objects) for image in launched)
+    def is_pinned(self) -> bool:
+        """Return whether every program had its clock and entropy pinned. A static one loads no library."""
+        launched = [image for image in self.images if not image.is_forked]
+        library = f"/{Preload.PIN.file_name}"
+        return all(any(path.endswith(library) for path in image.objects) for image in launched)
 
     @property
-    def casualties(self) -> int:
-        """Processes that failed or were stopped, although the benchmark as a whole passed."""
-        return self.observed.failed_exits + sum(map(diagnosis.was_stopped, self.images))
+    def repeats_under_its_seed(self) -> bool:
+        """Return whether the same seed should give the same count again."""
+        return self.is_pinned and not self.observed.uses_ids_or_threads
+
+    @property
+    def uses_randomness(self) -> bool:
+        """Return whether it has a source of variation, whether or not that shows in its count.
+
+        Pinned entropy is such a source: an edit that takes one more number changes all that follow.
+        """
+        return self.observed.uses_entropy or not self.repeats_under_its_seed
+
+    @property
+    def failed_processes(self) -> int:
+        """Return how many of its processes failed or were stopped, although the run as a whole passed."""
+        return self.observed.failed_exits + sum(image.was_stopped for image in self.images)
 
     def save_profile(self, file: Path) -> None:
-        """The format allows many parts in a file, and readers add them up."""
+        """Join its dumps in one file. The format allows many parts, and readers add them up."""
         with file.open("wb") as joined:
             for dump in self.dumps:
                 with dump.file.open("rb") as part:

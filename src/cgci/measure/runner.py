@@ -1,209 +1,165 @@
-"""Run one benchmark once, on one side."""
+"""Run one benchmark once, in one tree, under given conditions."""
 
 import asyncio
-import os
-import shlex
-import tempfile
-from collections.abc import Collection, Mapping, Sequence
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
-from cgci.config import Benchmark, Case
-from cgci.errors import CgciError
-from cgci.measure import diagnosis, frameworks, harvest, isolation, launchers, valgrind
-from cgci.measure.frameworks.framework import Invocation, IterationPlan
+from cgci.config import Case
+from cgci.measure import frameworks, isolation, launchers, run_output
+from cgci.measure.benchmark_command import BenchmarkCommand
+from cgci.measure.cache.measurements import StoredMeasurement
+from cgci.measure.frameworks.framework import Invocation
+from cgci.measure.helpers import Preload
 from cgci.measure.run import Conditions, Run
-from cgci.measure.shelf import Shelf
-from cgci.measure.workshop import Side, Workshop
+from cgci.measure.shell import words_of
+from cgci.measure.valgrind import diagnosis
+from cgci.measure.valgrind.command import Launcher
+from cgci.measure.valgrind.images import REFUSED
+from cgci.model.metrics import Source
 from cgci.process.logs import tail
 from cgci.process.scheduler import Task
-from cgci.process.supervised import Exit, in_shell, supervise
+from cgci.process.supervised import Exit, in_shell
 
-_RERUN = "If it trips over its own leftovers, remove them in `setup`."
-_MANY_THREADS = "--max-threads=10000"  # room for them slows every start, so it is given only where needed
+_MANY_THREADS = "--max-threads=10000"  # Room for them slows every start, so it is given only where needed.
+_MOST_VALGRIND_LOGS_SHOWN = 5
 
 
 class Runner:
-    def __init__(self, workshop: Workshop, benchmark: Benchmark, file_stem: str, side: Side) -> None:
-        self.workshop = workshop
-        self.benchmark = benchmark
-        self.side = side
-        self.log = workshop.logs / f"{file_stem}.{side.name}.log"
-        self.scope_flags: list[str] = []
-        self.plan = IterationPlan()
-        self.takes_uncounted_chances = False
-        self.trusts_cache = True
-        self._alone = False
-        self._extra_flags: list[str] = []
+    """Makes the runs of one benchmark in one tree. Their folders stay until `remove_folders` is called."""
+
+    def __init__(self, command: BenchmarkCommand) -> None:
+        self.command = command
+        self.session, self.tree, self.benchmark = command.session, command.tree, command.benchmark
+        self._folders: list[Path] = []
+        self._has_counted = False
+        # These two are learned from a failure, and change no count.
+        self._runs_alone = False
+        self._has_many_threads = False
 
     async def run(self, conditions: Conditions) -> Run:
-        """A counted run that fails raises an error. A native one only serves as evidence, and does not."""
+        """Return a run that passed or was abandoned. A failure is raised, unless another try cures it."""
         while True:
-            # The same length for every run, since these paths are in the program's environment.
-            folder = Path(tempfile.mkdtemp(dir=self.workshop.scratch))
-            job, shelf = self._job(conditions.purpose), self._shelf(conditions)
-            job.if_slow = diagnosis.if_slow(self.benchmark) if conditions.is_first else None
-            if is_cached := bool(shelf and self.trusts_cache and shelf.restore(folder)):
-                done = Exit(self.benchmark.exit_code, timed_out=False, seconds=0, cpu_seconds=0)
-            else:
-                async with self.workshop.scheduler.turn(job):
-                    done = await self._execute(conditions, folder)
-                if (folder / "refused").exists():
-                    env = self.workshop.build_environment
-                    raise launchers.refusal(folder / "refused", self.side.tree, env)
-                await asyncio.to_thread(harvest.condense, folder, self.side.tree)
-            run = harvest.run_in(folder, self.benchmark, conditions, done)
-            run.is_cached = is_cached
-            self._log(run, harvest.output(folder))
-            if conditions.tool is None or run.abandoned:
+            task = self._task(conditions)
+            run = await self._execute(conditions, task)
+            if run.is_abandoned:
                 return run
-            if self._has_passed(run, job, harvest.output(folder)):
-                await asyncio.to_thread(self._read_counts, run, folder, shelf)
-                return run
+            failure = diagnosis.failure_of(self.benchmark, run)
+            if failure is None:
+                self._has_counted = True
+                return await asyncio.to_thread(self._with_counts, run)
+            if not self._adapt_to_failure(run, task):
+                raise failure
 
-    def _shelf(self, conditions: Conditions) -> Shelf | None:
-        """Only a first run is kept. Whatever confirms a change is always run afresh."""
-        if not (conditions.is_first and self.side.origin) or self.benchmark.setup:
-            return None
-        facts = self.side.origin, self.benchmark.work(), conditions, self._flags(conditions), self.plan
-        return Shelf(self.workshop.cache, facts, self.side.tree, self.benchmark)
+    async def probe(self, conditions: Conditions) -> Run:
+        """Return a run without its counts, however it ended."""
+        return await self._execute(conditions, self._task(conditions))
 
-    def _has_passed(self, run: Run, job: Task, output: str) -> bool:
-        """False if it is worth another try."""
-        try:
-            diagnosis.check_exit(self.benchmark, run.exit, run.images, output)
-        except CgciError as error:
-            if not self._extra_flags and any(diagnosis.TOO_MANY_THREADS in i.log for i in run.images):
-                self._extra_flags.append(_MANY_THREADS)
-            elif job.had_company and not run.exit.timed_out:
-                self._alone = True  # it may have fought another run for a file or a port
-            else:
-                if run.conditions.pins.seed:
-                    error.remedy = f"It passed once, then failed under another seed. {_RERUN}"
-                raise
-            return False
-        return True
+    async def restore(self, stored: StoredMeasurement, conditions: Conditions) -> Run:
+        """Return a run from the cache, read as if it had just been made."""
+        folder = self._new_folder()
+        stored.restore(folder, self.tree.root)
+        exit = Exit(self.benchmark.exit_code, timed_out=False, seconds=0, cpu_seconds=0)
+        run = replace(run_output.read_run(folder, self.benchmark, conditions, exit), is_cached=True)
+        self._has_counted = True
+        self._log(run)
+        return await asyncio.to_thread(self._with_counts, run)
 
-    def _read_counts(self, run: Run, folder: Path, shelf: Shelf | None) -> None:
-        if isinstance(self.benchmark, Case):
-            run.laps = harvest.timed_sections(run, self.benchmark, self.plan, folder)
-        run.profile = harvest.profile(run, self.benchmark)
-        isolation.check(self.workshop, self.side, run.images, run.profile, run.observed)
-        if shelf and run.pinned and not run.is_cached:
-            shelf.keep(folder, run.images)
+    def remove_folders(self) -> None:
+        """Delete the files of every run so far. A suite's runs would otherwise fill the disk."""
+        while self._folders:
+            shutil.rmtree(self._folders.pop(), ignore_errors=True)
 
-    def _log(self, run: Run, output: str) -> None:
-        ending = "from the cache" if run.is_cached else run.exit
-        with self.log.open("a") as log:
-            print(f"--- {run.conditions.purpose}, seed {run.conditions.pins.seed}: {ending}", file=log)
-            print(output, *(tail(i.log_file) for i in run.images[:5] if run.exit.status), sep="\n", file=log)
+    def _new_folder(self) -> Path:
+        self._folders.append(self.session.new_folder())
+        return self._folders[-1]
 
-    async def ask(self, arguments: Sequence[str]) -> str:
-        """What the program prints when it runs natively, with these arguments added."""
-        folder = Path(tempfile.mkdtemp(dir=self.workshop.scratch))
-        async with self.workshop.scheduler.turn(self._job("list")):
-            done = await self.launch(in_shell(self.command_with(arguments)), {}, folder)
-        if done.timed_out or done.status != self.benchmark.exit_code:
-            problem = f"`{self.command_with(arguments)}` {done}."
-            raise CgciError(problem, "Run it by hand.", harvest.last_words(folder))
-        return (folder / "stdout").read_text(errors="replace")
+    def _task(self, conditions: Conditions) -> Task:
+        task = self.command.task(conditions.label, alone=self._runs_alone)
+        if conditions.tool and not self._has_counted:
+            task.if_slow = diagnosis.slow_run_warning(self.benchmark)
+        return task
 
-    def command_with(self, arguments: Sequence[str]) -> str:
-        return f"{self.benchmark.run.rstrip()} {shlex.join(arguments)}" if arguments else self.benchmark.run
+    def _adapt_to_failure(self, run: Run, task: Task) -> bool:
+        """Change how later runs start, if that may cure a failure, and return whether anything changed."""
+        if not self._has_many_threads and diagnosis.has_too_many_threads(run):
+            self._has_many_threads = True
+            return True
+        if task.had_company and not run.exit.timed_out:
+            self._runs_alone = True  # It may have competed with another run for a file or a port.
+            return True
+        return False
 
-    def _job(self, purpose: str) -> Task:
-        return Task(
-            f"{purpose} {self.benchmark.name} ({self.side.name})",
-            self.side.tree,
-            owns_tree=self.benchmark.setup is not None,  # it may rewrite files that others read
-            alone=self._alone,
-        )
+    def _with_counts(self, run: Run) -> Run:
+        run = run_output.with_counts(run, self.benchmark)
+        isolation.check_ran_own_code(self.session, self.tree, run)
+        return run
 
-    async def launch(
-        self,
-        argv: Sequence[str],
-        variables: Mapping[str, str],
-        folder: Path,
-        *,
-        timeout: float | None = None,
-        await_descendants: bool = False,
-        cpus: Collection[int] = (),
-    ) -> Exit:
-        """Run `setup`, then `argv` in the benchmark's surroundings. Its home and output are in `folder`."""
-        benchmark = self.benchmark
-        cwd = self.side.tree / benchmark.cwd
-        await self._set_up(cwd)
-        stdin = cwd / (benchmark.stdin or os.devnull)
-        if not stdin.exists():
-            raise CgciError(
-                f"There is no file `{benchmark.stdin}` to use as stdin.", "`stdin` names a file, from `cwd`."
+    async def _execute(self, conditions: Conditions, task: Task) -> Run:
+        async with self.session.scheduler.turn(task):
+            folder = self._new_folder()
+            argv, variables = await self._command_line(conditions, folder)
+            exit = await self.command.start(
+                argv, variables, folder, timeout=conditions.timeout, await_descendants=True
             )
-        (folder / "home").mkdir()
-        return await supervise(
-            argv,
-            cwd=cwd,
-            env={
-                **self.workshop.toolchain.benchmark_environment(folder / "home"),
-                **benchmark.env,
-                **variables,
-            },
-            stdin=stdin,
-            stdout=folder / "stdout",
-            stderr=folder / "stderr",
-            timeout=timeout or benchmark.timeout,
-            await_descendants=await_descendants,
-            cpus=cpus,
-        )
+        if (folder / REFUSED).exists():
+            raise launchers.refusal(folder / REFUSED, self.tree.root, self.session.build_environment)
+        await asyncio.to_thread(run_output.reduce_output, folder, self.tree.root)
+        run = run_output.read_run(folder, self.benchmark, conditions, exit)
+        self._log(run)
+        return run
 
-    async def _execute(self, conditions: Conditions, folder: Path) -> Exit:
-        benchmark, workshop = self.benchmark, self.workshop
-        conditions.pins.write(folder / "pins", workshop.checkout)
-        pinning = {"CGCI_PIN": str(folder / "pins"), "CGCI_PADDING": conditions.pins.stack_padding}
-        libraries = ["pin"] * benchmark.pin + ["plain_strings"] * conditions.plain_strings
+    async def _command_line(self, conditions: Conditions, folder: Path) -> tuple[list[str], dict[str, str]]:
+        """Prepare a run's folder, and return the words to start and the variables to add."""
+        benchmark, helpers = self.benchmark, self.session.helpers
+        pinning = conditions.pins.write(folder / run_output.PINS_FILE, self.session.checkout)
         added = Invocation([])
         if isinstance(benchmark, Case):
-            added = frameworks.of(benchmark).counting(benchmark.case, self.plan, folder)
-            libraries.insert(0, "laps")
-        command, env = self.command_with(added.arguments), added.env
-        preload = ":".join(str(workshop.preload(name)) for name in libraries)
-        if conditions.tool:
-            argv = valgrind.prepare(
-                workshop.toolchain.valgrind,
-                conditions.tool,
-                [*self._flags(conditions), *added.valgrind_flags],
-                command,
-                folder,
-                preload,
-                pinning,
-                self.side.tree,
-                () if benchmark.framework == "none" else launchers.LAUNCHERS,
-            )
-        else:
-            argv = in_shell(command)
-            env |= {**pinning, "LD_PRELOAD": f"{preload}:{benchmark.env.get('LD_PRELOAD', '')}"}
-        return await self.launch(argv, env, folder, timeout=conditions.timeout, await_descendants=True)
+            added = frameworks.of(benchmark).counting(benchmark.case, conditions.plan.iterations, folder)
+        command = self.command.with_arguments(added.arguments)
+        preload = ":".join([str(await helpers.library(library)) for library in self._preloads(conditions)])
+        own_preload = benchmark.env.get("LD_PRELOAD", "")
+        if conditions.tool is None:
+            return in_shell(command), {**added.env, **pinning, "LD_PRELOAD": f"{preload}:{own_preload}"}
 
-    async def _set_up(self, cwd: Path) -> None:
-        if not cwd.is_dir():
-            raise CgciError(
-                f"There is no folder `{self.benchmark.cwd}`.", "`cwd` starts at the repository's root."
-            )
-        if self.benchmark.setup:
-            env = self.workshop.build_environment | self.benchmark.env
-            argv = in_shell(self.benchmark.setup)
-            done = await supervise(
-                argv, cwd=cwd, env=env, stdout=self.log, stderr=self.log, timeout=self.benchmark.timeout
-            )
-            if done.status:
-                raise CgciError(
-                    f"`setup` {done}.", "It runs before every run, so it must work twice.", tail(self.log)
-                )
+        launcher = Launcher(
+            valgrind=self.session.toolchain.valgrind,
+            tool=conditions.tool,
+            flags=[*self._valgrind_flags(conditions), *added.valgrind_flags],
+            folder=folder,
+            tree=self.tree.root,
+            preload=preload,
+            shell_preload=helpers.path_of(Preload.OBSERVE),
+            variables=pinning,
+            refused_programs=() if benchmark.framework == "none" else launchers.LAUNCHERS,
+        )
+        if words := words_of(command):
+            return launcher.for_program(words), added.env
+        await helpers.library(Preload.OBSERVE)
+        return launcher.for_shell(command, own_preload), added.env
 
-    def _flags(self, conditions: Conditions) -> list[str]:
-        simulate = "yes" if conditions.simulate else "no"
-        return [
-            f"--cache-sim={simulate}",
-            f"--branch-sim={simulate}",
-            *["--dump-instr=yes"] * conditions.detailed,
-            *self._extra_flags,
-            *([] if conditions.is_survey else [*self.scope_flags, *self.benchmark.valgrind_args]),
-        ]
+    def _preloads(self, conditions: Conditions) -> list[Preload]:
+        """Return the libraries to load. An earlier one's functions hide a later one's."""
+        preloads = [Preload.TIMED_SECTIONS] if isinstance(self.benchmark, Case) else []
+        preloads.append(Preload.PIN if self.benchmark.pin else Preload.OBSERVE)
+        if conditions.plain_strings:
+            preloads.append(Preload.PLAIN_STRINGS)
+        return preloads
+
+    def _valgrind_flags(self, conditions: Conditions) -> list[str]:
+        simulate = "yes" if conditions.source is Source.SIMULATION else "no"
+        flags = [f"--cache-sim={simulate}", f"--branch-sim={simulate}"]
+        if conditions.call_graph:
+            flags.append("--dump-instr=yes")
+        if self._has_many_threads:
+            flags.append(_MANY_THREADS)
+        if not conditions.whole_program:
+            flags += [*conditions.plan.function_flags, *self.benchmark.valgrind_args]
+        return flags
+
+    def _log(self, run: Run) -> None:
+        ending = "from the cache" if run.is_cached else run.exit
+        texts = [run.output_tail]
+        if run.exit.status:
+            texts += [tail(image.log_file) for image in run.images[:_MOST_VALGRIND_LOGS_SHOWN]]
+        self.command.write_log(f"{run.conditions.label}, seed {run.conditions.seed}: {ending}", *texts)

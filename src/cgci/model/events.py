@@ -1,10 +1,9 @@
-"""What valgrind counts, and what cgci derives from it."""
+"""The events that valgrind counts, and the estimate of cycles that cgci derives from them."""
 
-from collections.abc import Mapping
-
+INSTRUCTIONS = "Ir"
 CYCLES = "cycles"
 COUNTED = {
-    "Ir": "instructions",
+    INSTRUCTIONS: "instructions",
     "I1mr": "L1 instruction misses",
     "ILmr": "last-level instruction misses",
     "Dr": "reads",
@@ -20,12 +19,10 @@ COUNTED = {
 }
 # An access costs 1 cycle from L1, 5 from the last level and 35 from RAM. These are the steps between them.
 FETCH_CYCLES = {"I1mr": 4, "ILmr": 30}
-CYCLE_WEIGHTS = {"Ir": 1, "Dr": 1, "Dw": 1, "D1mr": 4, "D1mw": 4, "DLmr": 30, "DLmw": 30, **FETCH_CYCLES}
-
-
-def weighted(costs: Mapping[str, int], weights: Mapping[str, int]) -> int:
-    return sum(costs[event] * weight for event, weight in weights.items())
+DATA_CYCLES = {"Dr": 1, "Dw": 1, "D1mr": 4, "D1mw": 4, "DLmr": 30, "DLmw": 30}
+CYCLE_WEIGHTS = {INSTRUCTIONS: 1, **DATA_CYCLES, **FETCH_CYCLES}
 
 
 def describe(event: str) -> str:
+    """Return the plural noun by which a report calls an event. Another profiler's event keeps its name."""
     return "estimated cycles" if event == CYCLES else COUNTED.get(event, event)

@@ -9,18 +9,22 @@ from typing import Annotated, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, computed_field, model_validator
 
 from cgci.errors import CgciError
+from cgci.model.events import INSTRUCTIONS
 from cgci.model.timing import Timing
 
+# A build can write this file, so every number in it has bounds.
 LARGEST_COUNT = 2**80
 Count = Annotated[int, Field(ge=0, lt=LARGEST_COUNT)]
+Delta = Annotated[int, Field(gt=-LARGEST_COUNT, lt=LARGEST_COUNT)]
 Costs = dict[str, Count]
+MetricKey = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,29}$")]
 Item = TypeVar("Item")
 
-MOST_SHARDS = 256  # a matrix has no more jobs
+MOST_SHARDS = 256  # A workflow's matrix can have no more jobs.
 
 
 class Verdict(StrEnum):
-    """Most pressing first."""
+    """What a comparison concludes about a benchmark, the most pressing first. verdict/decide.py chooses it."""
 
     FAILED = "failed"
     REGRESSION = "regression"
@@ -37,19 +41,40 @@ class Verdict(StrEnum):
 MOVED = (Verdict.REGRESSION, Verdict.ACCEPTED, Verdict.IMPROVEMENT)
 
 
+class Outcome(StrEnum):
+    """What the samples say about one metric. verdict/noise.py chooses it."""
+
+    ROSE = "rose"  # It is confirmed to be past its limit, upwards.
+    FELL = "fell"  # It is confirmed to be past its limit, downwards.
+    WITHIN_LIMIT = "within-limit"
+    CHANCE = "chance"  # A sample was past the limit, but the metric varies as much from seed to seed.
+    LAYOUT = "layout"  # It is past the limit only because of where code or strings lie in memory.
+    UNSETTLED = "unsettled"  # The samples do not say. Sampling ends so only if more could change nothing.
+
+    @property
+    def has_moved(self) -> bool:
+        return self in (Outcome.ROSE, Outcome.FELL)
+
+
 class Stored(BaseModel):
+    """The base of everything that is written to a file as JSON."""
+
     model_config = ConfigDict(allow_inf_nan=False, populate_by_name=True)
 
 
 class Revision(Stored):
+    """A commit, which is dirty if the working tree's edits were added to it."""
+
     commit: str = Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")
     dirty: bool = False
 
 
 class Shard(Stored):
+    """One of several jobs that share a suite. The first has the index 1."""
+
     index: int
     count: int
-    suite: list[str] = []  # the benchmarks of all the shards, in order
+    suite: list[str] = []  # The benchmarks of all the shards, in order.
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
@@ -59,16 +84,17 @@ class Shard(Stored):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
+        """Return the shard that is written as `I/N`."""
+        match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
         try:
-            return cls.model_validate(found and {"index": found[1], "count": found[2]})
+            return cls.model_validate(match and {"index": match[1], "count": match[2]})
         except ValidationError:
             raise ValueError(
                 f"write I/N, such as 2/4, with I from 1 to N, and N up to {MOST_SHARDS}"
             ) from None
 
     def share(self, items: Sequence[Item]) -> list[Item]:
-        """Dealt in turn, because neighbours tend to take equally long."""
+        """Return this shard's items. They are dealt in turn, because neighbours tend to take equally long."""
         return list(items[self.index - 1 :: self.count])
 
     def __str__(self) -> str:
@@ -89,70 +115,102 @@ class FunctionCosts:
 
 
 class Share(Stored):
-    line: int | None = None  # in head
-    delta: int = Field(gt=-LARGEST_COUNT, lt=LARGEST_COUNT)
-    base_calls: Count | None = None  # unknown where a copy is inlined
+    """The part of a benchmark's change that belongs to one place in the source."""
+
+    line: int | None = None  # The line is head's.
+    delta: Delta
+    base_calls: Count | None = None  # The calls are unknown where a copy is inlined.
     head_calls: Count | None = None
 
 
 class Part(Share):
-    name: str  # what the cause calls, or empty for its own code
+    """The part of a cause's change that lies in one callee, or in the cause's own code."""
+
+    name: str  # It is empty for the cause's own code.
 
 
 class Cause(Share):
+    """A source function that is responsible for a change."""
+
     function: str
     file: str | None = None
     edited: bool = False
-    through: str | None = None  # the changed macro or constant by which it was edited
+    through: str | None = None  # The changed macro or constant by which it was edited.
     reason: str = ""
     remedy: str | None = None
     parts: list[Part] = []
 
 
 class Acceptance(Stored):
-    ceiling: float  # percent
+    """A `cgci-accept` line: how large a regression its author allows, and why."""
+
+    ceiling: float  # In percent.
     reason: str
 
 
+class MetricResult(Stored):
+    """The finding on one metric of one benchmark."""
+
+    metric: MetricKey
+    outcome: Outcome
+    base: Count  # The median over the samples.
+    change: Delta  # The median over the samples, less what memory layout explains.
+    allowance: Count  # The largest change that the limit allows.
+    string_layout: Delta = 0  # What was set aside because it comes from where strings lie in memory.
+    samples: Count
+    spread: float | None = None  # In percent of base. It is unknown after one sample.
+    causes: list[Cause] = []
+
+
 class BenchmarkResult(Stored):
+    """All that a comparison learned about one benchmark."""
+
+    model_config = ConfigDict(frozen=True)
+
     name: str
     verdict: Verdict
-    event: str = Field(default="Ir", pattern=r"^[A-Za-z0-9]{1,20}$")  # that the counts were judged by
+    reason: str | None = Field(
+        default=None, pattern=r"^[a-z-]{1,40}$"
+    )  # A code for what decided the verdict.
+    event: MetricKey = INSTRUCTIONS  # The leading metric, which `spread` and `causes` are about.
     base: Costs | None = None
     head: Costs | None = None
+    findings: list[MetricResult] = []
     error: str | None = None
     log: str | None = None
-    iterations: Count | None = None  # of a framework's case
+    iterations: Count | None = None  # Only a framework's case has them.
     output_changed: bool = False
-    draws: int = 0
-    spread: float | None = None  # percent of the base; unknown after one draw
-    varying: list[str] = []  # the functions behind the spread
-    excess: float | None = None  # the largest rise past a limit, in percent
+    samples: int = Field(default=0, validation_alias="draws", serialization_alias="draws")
+    spread: float | None = None  # In percent of base. It is unknown after one sample.
+    varying: list[str] = []  # The functions behind the spread.
+    excess: float | None = None  # The largest rise past a limit, in percent.
     acceptance: Acceptance | None = None
     notes: list[str] = []
     causes: list[Cause] = []
     functions: list[FunctionCosts] = []
-    environment: dict[str, str] = {}  # its shard's, in a merged result
+    environment: dict[str, str] = {}  # In a merged result, this is its shard's.
     time: Timing | None = None
-    counts_verdict: Verdict | None = None  # where the native pass overruled it
+    counts_verdict: Verdict | None = None  # What the counts alone gave, where wall time overruled it.
 
     @property
     def counted(self) -> Verdict:
-        """The verdict that `event`, `causes` and `functions` belong to."""
+        """Return the verdict without regard to wall time. `event`, `causes` and `functions` belong to it."""
         return self.counts_verdict or self.verdict
 
-    def overrule(self, verdict: Verdict) -> None:
-        if verdict != self.verdict:
-            self.counts_verdict, self.verdict = self.verdict, verdict
+    def finding(self, metric: str) -> MetricResult | None:
+        """Return the finding on a metric, if it was judged."""
+        return next((finding for finding in self.findings if finding.metric == metric), None)
 
 
 class Result(Stored):
+    """A whole comparison, or one shard of it."""
+
     schema_version: Literal[1] = Field(default=1, alias="schema")
     base: Revision | None = None
     head: Revision | None = None
     environment: dict[str, str] = {}
     shard: Shard | None = None
-    error: str | None = None  # what stopped the whole run
+    error: str | None = None  # What stopped the whole comparison.
     log: str | None = None
     notes: list[str] = []
     benchmarks: list[BenchmarkResult] = []
@@ -160,6 +218,7 @@ class Result(Stored):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def verdict(self) -> Verdict:
+        """Return the most pressing of the benchmarks' verdicts."""
         if self.is_idle:
             return Verdict.UNCHANGED
         if self.error is not None or not self.benchmarks:
@@ -168,16 +227,18 @@ class Result(Stored):
 
     @property
     def is_idle(self) -> bool:
-        """A shard for which no benchmark was left."""
+        """Return whether this is a shard for which no benchmark was left."""
         if self.error is not None or self.benchmarks or not self.shard:
             return False
         return 0 < len(self.shard.suite) < self.shard.index
 
     def having(self, *verdicts: Verdict) -> list[BenchmarkResult]:
+        """Return the benchmarks that have one of these verdicts."""
         return [benchmark for benchmark in self.benchmarks if benchmark.verdict in verdicts]
 
     @classmethod
     def stopped_by(cls, error: CgciError, shard: Shard | None = None) -> Self:
+        """Return a result that holds nothing but an error."""
         return cls(error=error.message, log=error.log or None, shard=shard)
 
     def to_json(self) -> str:

@@ -15,7 +15,7 @@ Amount = Annotated[int, Field(ge=0, lt=2**64)]
 
 
 class Pace(StrEnum):
-    """Where the whole interval lies, against the margin."""
+    """What wall time did, judged by where its whole interval lies against the margin."""
 
     SLOWER = "slower"
     FASTER = "faster"
@@ -32,9 +32,11 @@ class Interval(BaseModel):
 
 
 class Times(BaseModel):
-    seconds: list[Seconds] = Field(min_length=2, max_length=4000)  # in order, so that the sides pair up
-    peak_memory: Amount  # bytes
-    counters: dict[str, Amount] = Field(default={}, max_length=20)  # from `perf stat`
+    """One side's native runs."""
+
+    seconds: list[Seconds] = Field(min_length=2, max_length=4000)  # In order, to pair with the other side.
+    peak_memory: Amount  # In bytes.
+    counters: dict[str, Amount] = Field(default={}, max_length=20)  # From `perf stat`.
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -53,14 +55,16 @@ class Times(BaseModel):
 
 
 class Timing(BaseModel):
+    """Both sides' native runs, and how they compare."""
+
     base: Times
     head: Times
     change: Interval
     pace: Pace
-    limit: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None  # percent
-    cpus: Amount  # how many it could use
-    covers_more: bool = False  # the whole program was timed, and only a part counted
-    family: str = ""  # the name that its variants share
+    limit: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None  # In percent.
+    cpus: Amount  # How many CPUs it could use.
+    covers_more: bool = False  # The whole program was timed, and only a part of it counted.
+    family: str = ""  # The name that its variants share.
     variant: dict[str, str] = {}
 
     @property
@@ -73,5 +77,5 @@ class Timing(BaseModel):
 
     @property
     def is_in_doubt(self) -> bool:
-        """It looks to be over its limit, but chance could explain that."""
+        """Return whether it looks to be over its limit, although chance could explain that."""
         return self.limit is not None and self.pace == Pace.UNCLEAR and self.change.percent > self.limit

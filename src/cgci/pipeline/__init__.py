@@ -1,1 +1,1 @@
-"""Revisions in, a result out."""
+"""The work of each command, which knows nothing of GitHub or of the terminal."""

@@ -1,7 +1,6 @@
 """What the user asked for, and the configuration that follows from it."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,24 +12,27 @@ from cgci.model.result import Shard
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    folder: Path  # anywhere in the checkout
+    """The arguments and options of a measuring command."""
+
+    folder: Path  # It may be anywhere in the checkout.
     jobs: int
     out: Path = Path("cgci-out")
     base: str | None = None
-    head: str | None = None  # None is the working tree
+    head: str | None = None  # None stands for the working tree.
     config_file: Path | None = None
     build: str | None = None
     runs: Sequence[str] = ()
     threshold: float | None = None
     pass_env: Sequence[str] = ()
     no_cache: bool = False
-    wall_time: bool = False  # for every benchmark
+    wall_time: bool = False  # Every benchmark is timed too.
     description: str = ""
     shard: Shard | None = None
-    benchmark: str | None = None  # only this one
-    is_retrospective: bool = False  # old commits, measured with the working tree's benchmarks and harness
+    benchmark: str | None = None  # Only this one is measured.
+    is_retrospective: bool = False  # Old commits get the working tree's benchmarks and harness.
 
     def config(self, repository: Repository) -> Config:
+        """Return the configuration that applies to every revision."""
         file = self._file(repository)
         config = self._overridden(
             _read(self.config_file or file) if self.config_file or file.exists() else Config()
@@ -43,18 +45,17 @@ class Request:
         return config
 
     def config_at(self, repository: Repository, commit: str) -> Config | None:
-        """What an earlier commit declared, where that file is what names the benchmarks."""
+        """Return what an earlier commit declared, unless the benchmarks come from elsewhere."""
         file = self._file(repository)
         if any(map(str.strip, self.runs)) or not file.is_relative_to(repository.root):
             return None
         text = repository.ask("cat-file", "blob", f"{commit}:{file.relative_to(repository.root)}")
-        with suppress(UsageError):  # the change under test may be the one that mends it
-            return (
-                self._overridden(Config.parse(text.encode(errors="surrogateescape"), commit))
-                if text
-                else None
-            )
-        return None
+        if not text:
+            return None
+        try:
+            return self._overridden(Config.parse(text.encode(errors="surrogateescape"), commit))
+        except UsageError:
+            return None  # The change under test may be the one that mends it.
 
     def _file(self, repository: Repository) -> Path:
         return (self.config_file or repository.root / FILE_NAME).resolve()

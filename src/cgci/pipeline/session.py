@@ -1,55 +1,39 @@
-"""The set-up that every measuring command begins with."""
+"""What every measuring command begins and ends with."""
 
 import asyncio
-import re
-import tempfile
-from collections.abc import Awaitable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
 
-from cgci.build.toolchain import Toolchain
 from cgci.config import Config
 from cgci.git import trees
 from cgci.git.repository import Repository
-from cgci.measure.cache import Cache, content_digest
-from cgci.measure.workshop import Workshop
+from cgci.measure.cache.store import content_digest, digest
+from cgci.measure.session import Session, open_session
 from cgci.pipeline.request import Request
-from cgci.process.scheduler import Scheduler, Watcher
+from cgci.process.scheduler import Watcher
 
-T = TypeVar("T")
+Value = TypeVar("Value")
 
 
-@contextmanager
-def workshop_for(
+def session_for(
     repository: Repository, config: Config, request: Request, watcher: Watcher, logs: Path
-) -> Iterator[Workshop]:
-    toolchain = Toolchain.find()
-    environment = toolchain.build_environment(config.pass_env, request.jobs)
-    # LD_PRELOAD splits its paths at blanks and colons, and few builds bear other punctuation.
-    parent = None if re.fullmatch(r"[\w/.+-]+", str(Path(tempfile.gettempdir()).resolve())) else "/tmp"
-    with tempfile.TemporaryDirectory(prefix="cgci-", dir=parent, ignore_cleanup_errors=True) as scratch:
-        folder = Path(scratch).resolve()
-
-        def shared_facts() -> list[object]:
-            variables = environment | {"CMAKE_BUILD_PARALLEL_LEVEL": ""}
-            return [
-                config.build,
-                config.ccache,
-                variables,
-                toolchain.fingerprint(variables),
-                len(str(folder)),
-            ]
-
-        cache = Cache(shared_facts, reuse=not request.no_cache)
-        cache.trim()
-        scheduler = Scheduler(request.jobs, watcher)
-        yield Workshop(toolchain, scheduler, cache, environment, folder, logs, repository.root)
+) -> AbstractContextManager[Session]:
+    """Return the session that a request asks for."""
+    return open_session(
+        config,
+        checkout=repository.root,
+        logs=logs,
+        jobs=request.jobs,
+        reuse_cache=not request.no_cache,
+        watcher=watcher,
+    )
 
 
-def finish(work: Awaitable[T]) -> T:
-    """As asyncio.run, which in Python 3.11 spends seconds on the repr of a large result."""
-    results: list[T] = []
+def run_to_completion(work: Awaitable[Value]) -> Value:
+    """Return the result of `work`. In Python 3.11, `asyncio.run` alone spends seconds on a large result's repr."""
+    results: list[Value] = []
 
     async def keep() -> None:
         results.append(await work)
@@ -58,5 +42,11 @@ def finish(work: Awaitable[T]) -> T:
     return results[0]
 
 
-def harness_digests(config: Config, giver: Repository) -> dict[str, str]:
-    return {path: content_digest(giver.root / path) for path in trees.matching(giver, config.harness)}
+def harness_digests(config: Config, source: Repository) -> dict[str, str]:
+    """Return a hash of each harness file, as the checkout that supplies them has it."""
+    return {path: content_digest(source.root / path) for path in trees.matching(source, config.harness)}
+
+
+def sources_digest(commit: str, harness: dict[str, str]) -> str:
+    """Return what names a tree's sources in the cache."""
+    return digest([commit, harness])

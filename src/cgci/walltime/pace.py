@@ -1,73 +1,68 @@
-"""What native times mean for a verdict, and whether the counts tell the same story."""
+"""Say whether native times moved, and whether the counts tell the same story. This module is pure."""
 
 from collections.abc import Sequence
 
-from cgci.model.result import MOVED, BenchmarkResult, Verdict
-from cgci.model.timing import Interval, Pace, Timing
+from cgci.model.result import MOVED, BenchmarkResult
+from cgci.model.timing import Interval, Pace
 from cgci.walltime import intervals
 
-# Percent. Two copies of one program can differ a little for good, by where they lie in memory.
+# In percent. Two copies of one program can differ a little for good, by where they lie in memory.
 NOTICEABLE = 5.0
 MOST_BATCHES = 4
+_BATCHES_THAT_CONFIRM = 2
+# Not all instructions cost the same, so a change in counts or in time may explain this many times its size.
+_EXPLAINS = 2
 
 
 def margin(limit: float | None) -> float:
+    """Return the percentage that time must move by to count as slower."""
     return NOTICEABLE if limit is None else limit
 
 
 def of_interval(change: Interval, limit: float | None) -> Pace:
-    most = margin(limit)
-    if change.low > most:
+    """Return where a whole confidence interval lies against the margin."""
+    rise = margin(limit)
+    fall = _mirrored(rise)
+    if change.low > rise:
         return Pace.SLOWER
-    if change.high < _undoing(most):
+    if change.high < fall:
         return Pace.FASTER
-    return Pace.STEADY if _undoing(most) <= change.low and change.high <= most else Pace.UNCLEAR
+    return Pace.STEADY if fall <= change.low and change.high <= rise else Pace.UNCLEAR
 
 
 def of_batches(base: Sequence[float], head: Sequence[float], size: int, limit: float | None) -> Pace:
-    """Time has moved only if two batches say so, each by itself, and all of them together."""
+    """Return the pace of some batches. Time has moved only if two say so alone, and all of them together."""
     overall = of_interval(intervals.paired(base, head), limit)
-    batches = [slice(at, at + size) for at in range(0, len(base), size)]
+    batches = [slice(start, start + size) for start in range(0, len(base), size)]
     paces = [of_interval(intervals.paired(base[batch], head[batch]), limit) for batch in batches]
-    return overall if overall == Pace.STEADY or paces.count(overall) >= 2 else Pace.UNCLEAR
+    is_confirmed = overall is Pace.STEADY or paces.count(overall) >= _BATCHES_THAT_CONFIRM
+    return overall if is_confirmed else Pace.UNCLEAR
 
 
 def needs_another_batch(base: Sequence[float], head: Sequence[float], size: int, limit: float | None) -> bool:
-    """While time looks to have moved, and that is not confirmed."""
-    most = margin(limit)
-    looks_moved = not _undoing(most) <= intervals.paired(base, head).percent <= most
-    is_open = len(base) < MOST_BATCHES * size and of_batches(base, head, size, limit) == Pace.UNCLEAR
+    """Return whether time looks to have moved, and another batch may confirm that."""
+    rise = margin(limit)
+    looks_moved = not _mirrored(rise) <= intervals.paired(base, head).percent <= rise
+    is_open = len(base) < MOST_BATCHES * size and of_batches(base, head, size, limit) is Pace.UNCLEAR
     return looks_moved and is_open
 
 
-def judge(benchmark: BenchmarkResult, time: Timing) -> None:
-    """Time changes a verdict only where it has a limit, and never excuses a rise in the counts."""
-    benchmark.time = time
-    if time.is_over_limit:
-        benchmark.overrule(Verdict.REGRESSION)
-        # The least that it rose by, so that chance does not break an accepted ceiling.
-        benchmark.excess = max(benchmark.excess or 0, time.change.low)
-    elif time.limit is not None and time.pace == Pace.FASTER and benchmark.verdict != Verdict.REGRESSION:
-        benchmark.overrule(Verdict.IMPROVEMENT)
-    elif time.is_in_doubt and benchmark.verdict == Verdict.UNCHANGED:
-        benchmark.overrule(Verdict.NOISY)
-
-
 def disagrees(benchmark: BenchmarkResult) -> bool:
-    """Times that are merely noisy disagree with nothing."""
-    time, event = benchmark.time, benchmark.event
-    if not time or time.covers_more or not (benchmark.base and benchmark.head and benchmark.base.get(event)):
+    """Return whether time and counts cannot both describe one change. Noisy times disagree with nothing."""
+    time, base, head, key = benchmark.time, benchmark.base, benchmark.head, benchmark.event
+    if not time or time.covers_more or not (base and head and base.get(key)):
         return False
-    counted = 100 * (benchmark.head.get(event, 0) / benchmark.base[event] - 1)
-    if time.has_moved:
-        sign, least = (1, time.change.low) if time.pace == Pace.SLOWER else (-1, -time.change.high)
-        # Not all instructions cost the same, so the counts may explain twice their own size.
-        return least > max(2 * sign * counted, 0) + min(margin(time.limit), NOTICEABLE)
+    counted = 100 * (head.get(key, 0) / base[key] - 1)
+    slack = min(margin(time.limit), NOTICEABLE)
+    if time.pace is Pace.SLOWER:
+        return time.change.low > max(_EXPLAINS * counted, 0) + slack
+    if time.pace is Pace.FASTER:
+        return time.change.high < min(_EXPLAINS * counted, 0) - slack
     nearest = min(max(counted, time.change.low), time.change.high)
-    is_moved = benchmark.counted in MOVED
-    return is_moved and time.pace == Pace.STEADY and abs(counted) > 2 * abs(nearest) + NOTICEABLE
+    rules_it_out = time.pace is Pace.STEADY and abs(counted) > _EXPLAINS * abs(nearest) + NOTICEABLE
+    return benchmark.counted in MOVED and rules_it_out
 
 
-def _undoing(rise: float) -> float:
-    """The fall that mirrors a rise: a limit of 100% is twice the time, or half."""
+def _mirrored(rise: float) -> float:
+    """Return the fall that mirrors a rise, in percent: a limit of 100% is twice the time, or half."""
     return 100 * (100 / (100 + rise) - 1)

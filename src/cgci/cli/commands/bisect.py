@@ -1,12 +1,16 @@
-"""cgci bisect"""
+"""The command `cgci bisect`."""
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from cgci.cli import options, printing
+
+if TYPE_CHECKING:
+    from cgci.pipeline.commits.bisect import Bisection
+    from cgci.report.document import Block
 
 
 @click.command()
@@ -27,47 +31,57 @@ def bisect(good: str, bad: str, out: Path, style: str, **given: Any) -> None:
     from cgci.cli.progress import watching
     from cgci.pipeline.commits import bisect as pipeline
     from cgci.pipeline.request import Request
-    from cgci.report.comparison import summary
-    from cgci.report.document import Block, Links, Paragraph, Span, code, joined, prose, strong
     from cgci.report.render import markdown, terminal
 
     with watching() as watcher:
-        request = Request(folder=Path.cwd(), out=out.absolute(), **given)
-        found = pipeline.bisect(request, good, bad, watcher)
-    boundary = found.boundary
+        bisection = pipeline.bisect(
+            Request(folder=Path.cwd(), out=out.absolute(), **given), good, bad, watcher
+        )
     if style == "json":
-        facts = {"commit": boundary.first_bad, "last_good": boundary.last_good, "skipped": boundary.skipped}
-        click.echo(
-            json.dumps(
-                {
-                    "schema": 1,
-                    **facts,
-                    "gradual": found.is_gradual,
-                    "result": json.loads(found.result.to_json()),
-                }
-            )
-        )
-        return
-    lead = [
-        strong(Span("First bad commit")),
-        Span(": "),
-        code(boundary.first_bad),
-        Span(" "),
-        code(found.subject),
+        click.echo(_as_json(bisection))
+    elif style == "markdown":
+        printing.show(markdown.draw(_blocks(bisection)))
+    else:
+        printing.show(terminal.draw(_blocks(bisection)) + "\n")
+
+
+def _as_json(bisection: "Bisection") -> str:
+    boundary = bisection.boundary
+    document = {
+        "schema": 1,
+        "commit": boundary.first_bad,
+        "last_good": boundary.last_good,
+        "skipped": boundary.skipped,
+        "gradual": bisection.is_gradual,
+        "result": json.loads(bisection.result.to_json()),
+    }
+    return json.dumps(document)
+
+
+def _blocks(bisection: "Bisection") -> "list[Block]":
+    from cgci.pipeline.commits.measurer import short_id
+    from cgci.report.comparison import summary
+    from cgci.report.document import Links, Paragraph, Span, code, joined, prose, strong
+
+    boundary = bisection.boundary
+    lines = [
+        [
+            strong(Span("First bad commit")),
+            Span(": "),
+            code(boundary.first_bad),
+            Span(" "),
+            code(bisection.subject),
+        ]
     ]
-    blocks: list[Block] = [Paragraph(lead)]
     if boundary.skipped:
-        skipped = joined([code(commit[:10]) for commit in boundary.skipped])
-        blocks.append(
-            Paragraph(
-                [*prose("It may be one of these just before it, which could not be measured: "), *skipped]
+        skipped = joined([code(short_id(commit)) for commit in boundary.skipped])
+        lines.append(
+            [*prose("It may be one of these just before it, which could not be measured: "), *skipped]
+        )
+    if bisection.is_gradual:
+        lines.append(
+            prose(
+                f"On its own it is within the limits. The rise built up since `{short_id(boundary.start)}`."
             )
         )
-    if found.is_gradual:
-        blocks.append(
-            Paragraph(
-                prose(f"On its own it is within the limits. The rise built up since `{boundary.start[:10]}`.")
-            )
-        )
-    blocks += summary.in_full(found.result, Links())
-    printing.show(terminal.draw(blocks) + "\n" if style == "text" else markdown.draw(blocks))
+    return [*map(Paragraph, lines), *summary.in_full(bisection.result, Links())]

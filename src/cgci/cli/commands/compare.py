@@ -1,4 +1,4 @@
-"""cgci compare"""
+"""The command `cgci compare`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 from cgci.cli import options, printing
+from cgci.errors import CgciError
 
 if TYPE_CHECKING:
     from cgci.model.result import Result, Shard
     from cgci.pipeline.request import Request
 
-_REGRESSION = 3
+_REGRESSION_STATUS = 3
+_LONGEST_ERROR = 600
 _FILES = {"markdown": "comment.md", "json": "result.json", "csv": "summary.csv"}
 
 reporting = options.group(options.out, options.formats("text", *_FILES))
@@ -51,16 +53,18 @@ def compare(style: str, out: Path, description: TextIO | None, **given: Any) -> 
 
 
 def exit_status(result: "Result") -> int:
+    """Return the status that a result ends the command with. A failure wins over a regression."""
     from cgci.model.result import Verdict
 
     if result.having(Verdict.FAILED, Verdict.NOT_COMPARED):
-        return 1
-    return _REGRESSION if result.verdict == Verdict.REGRESSION else 0
+        return CgciError.exit_status
+    return _REGRESSION_STATUS if result.verdict == Verdict.REGRESSION else 0
 
 
 def run_and_print(request: "Request", style: str) -> "Result":
+    """Compare, with progress on stderr, and print the result."""
     from cgci.cli.progress import watching
-    from cgci.pipeline import compare as pipeline
+    from cgci.pipeline.compare import command as pipeline
 
     with watching() as watcher:
         result = pipeline.compare(request, watcher)
@@ -69,6 +73,7 @@ def run_and_print(request: "Request", style: str) -> "Result":
 
 
 def print_result(result: "Result", out: Path, style: str) -> None:
+    """Print a result in a format, and each benchmark's error on stderr."""
     from cgci.pipeline.output import IDLE
     from cgci.report.comparison import summary
     from cgci.report.document import Links, code
@@ -80,5 +85,7 @@ def print_result(result: "Result", out: Path, style: str) -> None:
         click.echo((out / _FILES[style]).read_text(encoding="utf-8-sig"), nl=False)
     for benchmark in result.benchmarks:
         if benchmark.error:
-            click.echo(f"cgci: {code(f'{benchmark.name}: {benchmark.error}', most=600).text}", err=True)
+            click.echo(
+                f"cgci: {code(f'{benchmark.name}: {benchmark.error}', most=_LONGEST_ERROR).text}", err=True
+            )
     click.echo(f"cgci: wrote {out}", err=True)

@@ -1,4 +1,4 @@
-"""cgci history"""
+"""The commands `cgci history record` and `cgci history show`."""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ import click
 from cgci.cli import options, printing
 from cgci.errors import CgciError
 
-_LAST = {"text": 30, "html": 200, "csv": None}
+_DEFAULT_LAST = {"text": 30, "html": 200, "csv": None}
 _remote = click.option("--remote", metavar="NAME", help="The remote with the history.  [default: origin]")
 
 
@@ -45,7 +45,7 @@ def record(revisions: tuple[str, ...], push: bool, remote: str | None, suite: st
         printing.complain(gap)
     if not done.measured:
         raise CgciError("No commit could be measured, so nothing was recorded.", "See the reasons above.")
-    known = f"; {done.measured - done.added:,} already there" * (done.measured > done.added)
+    known = f"; {done.measured - done.added:,} already there" if done.measured > done.added else ""
     click.echo(f"Recorded {plural(done.added, 'commit')} on the local branch {branch.NAME}{known}.")
     if target:
         click.echo(f"Pushed {plural(backfill.push(repository, target), 'new record')} to {target}.")
@@ -79,18 +79,18 @@ def show(revision: str | None, style: str, last: int | None, remote: str | None,
 
     repository = Repository.around(Path.cwd())
     source = checkout.remote(repository, remote)
-    found = overview.read(
-        repository, None if local else source, revision, last or _LAST[style], moves=style == "html"
+    shown = overview.read(
+        repository, None if local else source, revision, last or _DEFAULT_LAST[style], moves=style == "html"
     )
-    if found.elsewhere:
+    if shown.elsewhere:
         click.echo(
-            f"cgci: left out {plural(found.elsewhere, 'recorded commit')} outside this line of first "
+            f"cgci: left out {plural(shown.elsewhere, 'recorded commit')} outside this line of first "
             "parents. Name a revision to see another line.",
             err=True,
         )
     if style == "text":
-        printing.show(terminal.draw(timeline.blocks(found)) + "\n")
+        printing.show(terminal.draw(timeline.blocks(shown)) + "\n")
     elif style == "csv":
-        printing.show(timeline.csv(found), "always")
+        printing.show(timeline.csv(shown), "always")
     else:
-        printing.show(dashboard.render(found, Links(repository=checkout.website(source) if source else None)))
+        printing.show(dashboard.render(shown, Links(repository=checkout.website(source) if source else None)))

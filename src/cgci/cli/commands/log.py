@@ -1,4 +1,4 @@
-"""cgci log"""
+"""The command `cgci log`."""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ import click
 from cgci.cli import options, printing
 from cgci.cli.tabulating import table_options
 
-_MEASURING = ("build", "runs", "config_file", "pass_env", "jobs", "no_cache", "benchmark")
+_REQUEST_OPTIONS = ("build", "runs", "config_file", "pass_env", "jobs", "no_cache", "benchmark")
 
 
 @click.command()
@@ -31,7 +31,7 @@ def log(
     from cgci.pipeline.diff import inputs, tabulate
     from cgci.pipeline.request import Request
 
-    request = Request(folder=Path.cwd(), **{name: given.pop(name) for name in _MEASURING})
+    request = Request(folder=Path.cwd(), **{name: given.pop(name) for name in _REQUEST_OPTIONS})
     layout = tabulate.Layout(**given)
     with watching() as watcher:
         measured = measure(request, revisions, watcher)

@@ -6,16 +6,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cgci.errors import CgciError
 from cgci.measure.pinning import MOMENT_A_READ
 from cgci.measure.valgrind import Dump
 
 # Runs the program natively with these arguments added, and gives what it printed.
 Ask = Callable[[Sequence[str]], Awaitable[str]]
-
-
-class SkippedError(CgciError):
-    """A case chose not to run, as one may for want of a CPU feature."""
 
 
 @dataclass(frozen=True)

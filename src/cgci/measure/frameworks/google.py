@@ -8,13 +8,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from cgci.errors import CgciError, IncomparableError
+from cgci.errors import CgciError, IncomparableError, SkippedError
 from cgci.measure.frameworks.framework import (
     Ask,
     Framework,
     Invocation,
     IterationPlan,
-    SkippedError,
     TimedSections,
     exactly,
     fixed_width,

@@ -1,1 +1,1 @@
-"""From the benchmarks that a configuration names to the programs and cases that a built tree has."""
+"""Expand the benchmarks that a configuration declares to the programs and cases of a built tree."""

@@ -1,4 +1,4 @@
-"""Find one side's benchmarks: resolve Cargo's commands, and list each framework's cases."""
+"""Find the benchmarks of a built tree: resolve Cargo's commands, and list each framework's cases."""
 
 import asyncio
 import mmap
@@ -6,88 +6,111 @@ import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from cgci.config import Benchmark, Case, Config
-from cgci.errors import CgciError
+from cgci.errors import CgciError, as_cgci_error
+from cgci.measure.benchmark_command import BenchmarkCommand
 from cgci.measure.frameworks import FRAMEWORKS
 from cgci.measure.frameworks.framework import Framework
-from cgci.measure.runner import Runner
+from cgci.measure.session import Session, Tree
+from cgci.measure.shell import names_a_file, words_of
 from cgci.measure.suite import cargo
-from cgci.measure.valgrind import words_of
-from cgci.measure.workshop import Side, Workshop
 
-# By the name that the configuration gives: what that comes to on one side, or why it comes to nothing.
+# By the name of each declared benchmark: what it expands to in one tree, or why that is unknown.
 Suite = dict[str, list[Benchmark] | CgciError]
 
-_LIBTEST = b"RUST_TEST_THREADS"
+_LIBTEST_SIGNATURE = b"RUST_TEST_THREADS"
 _AS_WRITTEN = 'To count the command as it is, set `framework = "none"`.'
 
 
-async def discover(workshop: Workshop, side: Side, config: Config) -> Suite:
-    through_cargo = [b for b in config.benchmarks if b.framework != "none" and cargo.is_cargo(b.run)]
-    builds = {
-        benchmark.name: asyncio.create_task(cargo.launches(workshop, side, benchmark, config.build_timeout))
-        for benchmark in through_cargo
+async def discover(session: Session, tree: Tree, config: Config) -> Suite:
+    """Return what each declared benchmark expands to. An error in one does not affect the others."""
+    cargo_builds = {
+        declared.name: asyncio.create_task(cargo.programs_of(session, tree, declared, config.build_timeout))
+        for declared in config.benchmarks
+        if declared.framework != "none" and cargo.is_cargo(declared.run)
     }
-    await asyncio.gather(*builds.values(), return_exceptions=True)
+    await asyncio.gather(*cargo_builds.values(), return_exceptions=True)
 
-    async def expand(benchmark: Benchmark) -> list[Benchmark] | CgciError:
-        stem = config.file_stem(benchmark)
+    async def expand(declared: Benchmark) -> list[Benchmark] | CgciError:
         try:
-            if benchmark.name not in builds:
-                found = await _cases(Runner(workshop, benchmark, stem, side))
-            else:
-                programs = [launch.benchmark(benchmark, side) for launch in builds[benchmark.name].result()]
-                found = [case for one in programs for case in await _cases(Runner(workshop, one, stem, side))]
-        except CgciError as error:
-            return error
-        return found or CgciError(
-            f"`{benchmark.run}` has no benchmark to run.", f"Check its targets and its filter. {_AS_WRITTEN}"
-        )
+            programs = [declared]
+            if cargo_build := cargo_builds.get(declared.name):
+                programs = [program.as_benchmark(declared, tree) for program in cargo_build.result()]
+            benchmarks = []
+            for program in programs:
+                benchmarks += await _cases(
+                    BenchmarkCommand(session, tree, program, config.file_stem(declared))
+                )
+            _check_expansion(declared, benchmarks, tree)
+        except Exception as error:
+            return as_cgci_error(error)
+        return benchmarks
 
     expansions = await asyncio.gather(*map(expand, config.benchmarks))
-    return {benchmark.name: found for benchmark, found in zip(config.benchmarks, expansions, strict=True)}
+    return dict(zip((declared.name for declared in config.benchmarks), expansions, strict=True))
 
 
-async def _cases(runner: Runner) -> list[Benchmark]:
-    """A program that uses no framework is its own only case."""
-    benchmark = runner.benchmark
+def _check_expansion(declared: Benchmark, benchmarks: list[Benchmark], tree: Tree) -> None:
+    if not benchmarks:
+        raise CgciError(
+            f"`{declared.run}` has no benchmark to run.", f"Check its targets and its filter. {_AS_WRITTEN}"
+        )
+    if declared.iterations is None or any(isinstance(benchmark, Case) for benchmark in benchmarks):
+        return
+    # A missing program cannot show its framework. Running it gives the better error.
+    program = _program_in(declared.run)
+    if "/" not in program or names_a_file(tree.root / declared.cwd, program):
+        raise CgciError(
+            f"`iterations` is for a framework's cases, and `{declared.run}` has none.",
+            "Remove it, and let the program repeat its own work. If a script hides the framework, name it in "
+            "`framework`.",
+        )
+
+
+async def _cases(command: BenchmarkCommand) -> list[Benchmark]:
+    """Return a benchmark for each case of a program. One that uses no framework is returned as it is."""
+    benchmark = command.benchmark
     if benchmark.framework == "none":
         return [benchmark]
     words = words_of(benchmark.run) or []
-    program = runner.side.tree / benchmark.cwd / _program_in(benchmark.run)
-    recognised = next((f for f in FRAMEWORKS.values() if _holds(program, f.signatures)), None)
+    program = command.tree.root / benchmark.cwd / _program_in(benchmark.run)
+    recognised = next((f for f in FRAMEWORKS.values() if _contains_any(program, f.signatures)), None)
     framework = FRAMEWORKS[benchmark.framework] if benchmark.framework else recognised
     if framework is None:
-        # `cargo bench` also starts each crate's unit tests, which then do nothing.
-        is_test_runner = "--bench" in words and _holds(program, [_LIBTEST])
-        return [] if is_test_runner and ": benchmark" not in await runner.ask(["--list"]) else [benchmark]
+        return [] if await _is_idle_test_runner(command, program, words) else [benchmark]
     if benchmark.function:
         raise CgciError(f"`function` cannot narrow a {framework.title} case.", f"Remove it. {_AS_WRITTEN}")
     run = shlex.join(framework.kept(words)) if words and framework is recognised else benchmark.run
-    make = partial(Case.of, benchmark, run=run, framework=framework.key)
-    return [make(case=name) for name in dict.fromkeys(await _listed(runner, framework)) if name]
+    names = dict.fromkeys(await _case_names(command, framework))
+    return [Case.of(benchmark, case=name, run=run, framework=framework.key) for name in names if name]
 
 
-async def _listed(runner: Runner, framework: Framework) -> list[str]:
+async def _is_idle_test_runner(command: BenchmarkCommand, program: Path, words: list[str]) -> bool:
+    """Return whether a program holds only a crate's unit tests, which `cargo bench` starts to no effect."""
+    is_test_runner = "--bench" in words and _contains_any(program, [_LIBTEST_SIGNATURE])
+    return is_test_runner and ": benchmark" not in await command.stdout_with(["--list"])
+
+
+async def _case_names(command: BenchmarkCommand, framework: Framework) -> list[str]:
     try:
-        return await framework.cases(runner.benchmark.run, runner.ask)
+        return await framework.cases(command.benchmark.run, command.stdout_with)
     except CgciError as error:
         problem = f"Could not list its {framework.title} cases. {error.problem}"
         raise CgciError(problem, f"{error.remedy} {_AS_WRITTEN}", error.log) from None
 
 
 def _program_in(command: str) -> str:
-    """That of a shell's last command, since arguments that cgci adds go there."""
+    """Return the program of a shell command's last part, since the arguments that cgci adds go there."""
     last = re.split(r"[|;\n]|&&", command.strip())[-1]
     with suppress(ValueError):
         return next((word for word in shlex.split(last) if not re.match(r"\w+=", word)), "")
     return ""
 
 
-def _holds(program: Path, signatures: Sequence[bytes]) -> bool:
+def _contains_any(program: Path, signatures: Sequence[bytes]) -> bool:
+    """Return whether a file is a compiled program that contains one of these strings."""
     with suppress(OSError, ValueError):
         if program.is_file():
             with program.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:

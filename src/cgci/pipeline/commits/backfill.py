@@ -1,88 +1,112 @@
-"""cgci history record: measure commits one at a time, and keep their records."""
+"""`cgci history record`: measure commits, and add their records to the history."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cgci.config import TOOLCHAIN_VARIABLES, Benchmark
-from cgci.errors import CgciError, UsageError
+from cgci.errors import CgciError
 from cgci.git.repository import Repository
 from cgci.history import branch, checkout, records
-from cgci.history.model import EVENT, Breakdown, Breakdowns, Record, RecordedBenchmark
+from cgci.history.model import Breakdown, Breakdowns, Record, RecordedBenchmark
 from cgci.history.remote import Address
-from cgci.measure.measurements import Measurement
+from cgci.measure.measurement import Measurement
+from cgci.model.events import INSTRUCTIONS
 from cgci.model.result import Revision
-from cgci.pipeline.commits.log import Log
-from cgci.pipeline.commits.series import Surveyor, surveying
+from cgci.pipeline.commits.measurer import CommitMeasurer, Outcomes, commits_named, gaps_in, open_measurer
 from cgci.pipeline.request import Request
-from cgci.pipeline.session import finish, harness_digests
+from cgci.pipeline.session import run_to_completion
 from cgci.process.scheduler import Watcher
+
+_DEFINITION_LENGTH = 16  # In hexadecimal digits.
 
 
 @dataclass(frozen=True)
 class Backfill:
-    measured: int  # commits
-    added: int  # records; the others were there already
+    """What `record` did."""
+
+    measured: int  # Commits.
+    added: int  # Records. The other commits had theirs already.
     gaps: list[CgciError]
 
 
 def record(request: Request, revisions: Sequence[str], suite: str, watcher: Watcher) -> Backfill:
-    """On the checkout's own branch."""
-    with surveying(request, watcher) as surveyor:
-        repository = surveyor.repository
-        commits = list(dict.fromkeys(c for revision in revisions for c in repository.commits_in(revision)))
-        if not commits:
-            raise UsageError(f"There is no commit in {' '.join(revisions)}.", "Write a range as OLD..NEW.")
-        log = Log(commits, finish(surveyor.measure(commits)))
-        made = _records(surveyor, log, suite)
-    with branch.opened(checkout.own(repository), like=commits[0]) as own:
-        return Backfill(len(made), own.append(made), log.gaps)
+    """Measure the commits, and append their records to the checkout's own history branch."""
+    with open_measurer(request, watcher) as measurer:
+        commits = list(dict.fromkeys(commits_named(measurer.repository, revisions)))
+        outcomes = run_to_completion(_measure_with_parents(measurer, commits))
+        new_records = _records(measurer, outcomes, suite)
+    with branch.opened(checkout.own(measurer.repository), like=commits[0]) as history:
+        return Backfill(len(new_records), history.append(new_records), gaps_in(list(outcomes.values())))
 
 
 def push(repository: Repository, remote: Address) -> int:
-    """Add to the remote's history the checkout's records that it lacks, and say how many."""
-    like = repository.resolve("HEAD")
+    """Add to the remote's history the checkout's records that it lacks, and return how many."""
+    head = repository.resolve("HEAD")
     with (
-        branch.opened(checkout.own(repository), like=like) as own,
-        branch.opened(remote, like=like) as shared,
+        branch.opened(checkout.own(repository), like=head) as local,
+        branch.opened(remote, like=head) as shared,
     ):
-        return shared.absorb(own)
+        return shared.absorb(local)
 
 
-def _records(surveyor: Surveyor, log: Log, suite: str) -> list[tuple[Record, Breakdowns]]:
-    environment, setting = surveyor.workshop.toolchain.facts, _setting(surveyor)
-    made = []
-    for commit, outcomes in zip(log.commits, log.outcomes, strict=True):
-        measured = {
-            name: _reduced(found, surveyor.config.declaring(name), setting)
-            for name, found in outcomes.items()
-            if isinstance(found, Measurement)
+async def _measure_with_parents(measurer: CommitMeasurer, commits: list[str]) -> dict[str, Outcomes]:
+    """Return each commit's outcomes. One in which a process failed is checked against its parent.
+
+    Only a neighbour can show that the process gave up, and a record is kept for good.
+    """
+    outcomes = await measurer.measure(commits)
+    with_parents = []
+    for commit, of_commit in zip(commits, outcomes, strict=True):
+        has_failures = any(
+            isinstance(one, Measurement) and one.failed_processes for one in of_commit.values()
+        )
+        if has_failures and (parent := measurer.repository.find(f"{commit}^")):
+            with_parents.append(parent)
+        with_parents.append(commit)
+    with_parents = list(dict.fromkeys(with_parents))
+    if with_parents != commits:
+        outcomes = await measurer.measure(with_parents)
+    by_commit = dict(zip(with_parents, outcomes, strict=True))
+    return {commit: by_commit[commit] for commit in commits}
+
+
+def _records(
+    measurer: CommitMeasurer, outcomes: dict[str, Outcomes], suite: str
+) -> list[tuple[Record, Breakdowns]]:
+    environment, build_definition = measurer.session.toolchain.facts, _build_definition(measurer)
+    new_records = []
+    for commit, of_commit in outcomes.items():
+        benchmarks = {
+            name: _recorded(outcome, measurer.config.declaring(name), build_definition)
+            for name, outcome in of_commit.items()
+            if isinstance(outcome, Measurement)
         }
-        if measured:
-            made.append(records.of_commit(Revision(commit=commit), environment, measured, suite=suite))
-    return made
+        if benchmarks:
+            new_records.append(
+                records.of_commit(Revision(commit=commit), environment, benchmarks, suite=suite)
+            )
+    return new_records
 
 
-def _setting(surveyor: Surveyor) -> str:
-    """What bears on every count. Unlike the cache's key, it is the same on any like machine."""
-    config, workshop, repository = surveyor.config, surveyor.workshop, surveyor.repository
-    harness = harness_digests(config, repository)
+def _build_definition(measurer: CommitMeasurer) -> str:
+    """Return a digest of what bears on every count. Unlike the cache's key, it is the same on any like machine."""
+    environment, toolchain = measurer.session.build_environment, measurer.session.toolchain
     # A proxy changes no code. It may also hold a password, as may `pass-env`, and a digest is published.
-    flags = {
-        name: workshop.build_environment.get(name)
-        for name in TOOLCHAIN_VARIABLES
-        if "proxy" not in name.lower()
-    }
-    return branch.digest(
-        [config.build, harness, flags, workshop.toolchain.fingerprint(workshop.build_environment)]
-    )
+    flags = {name: environment.get(name) for name in TOOLCHAIN_VARIABLES if "proxy" not in name.lower()}
+    return branch.digest([measurer.config.build, measurer.harness, flags, toolchain.fingerprint(environment)])
 
 
-def _reduced(
-    measurement: Measurement, benchmark: Benchmark, setting: str
+def _recorded(
+    measurement: Measurement, benchmark: Benchmark, build_definition: str
 ) -> tuple[RecordedBenchmark, Breakdown]:
-    definition = branch.digest([setting, benchmark.work(), measurement.tool, measurement.iterations])[:16]
-    column = measurement.events.index(EVENT)
+    """Return what history keeps of a measurement. It shows a change only between equal definitions."""
+    plan = measurement.plan
+    how_it_ran = [plan.method.tool, plan.method.counts_whole_batch, plan.clock_step, measurement.iterations]
+    # Commits that are recorded apart are never checked against each other. If more processes fail in one of
+    # them, this makes that a break, and never an improvement.
+    definition = branch.digest([build_definition, benchmark.work(), how_it_ran, measurement.failed_processes])
+    column = measurement.events.index(INSTRUCTIONS)
     return (
-        RecordedBenchmark(totals=measurement.profile().totals(), definition=definition),
-        records.breakdown((name, costs[column]) for _, _, name, costs in measurement.functions),
+        RecordedBenchmark(totals=measurement.totals, definition=definition[:_DEFINITION_LENGTH]),
+        records.breakdown((function.name, costs[column]) for function, costs in measurement.self_costs),
     )

@@ -1,60 +1,62 @@
-"""cgci log: many commits, a column each."""
+"""`cgci log`: measure many commits, and give a column for each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cgci.errors import CgciError, UsageError
-from cgci.measure.measurements import Measurement
+from cgci.errors import CgciError
+from cgci.measure.measurement import Measurement
 from cgci.model.profile import Column, Profile
-from cgci.pipeline.commits.series import Outcomes, surveying
+from cgci.pipeline.commits.measurer import Outcomes, commits_named, gaps_in, open_measurer, short_id
 from cgci.pipeline.request import Request
-from cgci.pipeline.session import finish
+from cgci.pipeline.session import run_to_completion
 from cgci.process.scheduler import Watcher
 
 
 @dataclass(frozen=True)
 class Log:
+    """Holds the outcomes of each commit that was asked for."""
+
     commits: list[str]
     outcomes: list[Outcomes]
 
     @property
     def gaps(self) -> list[CgciError]:
-        errors = (
-            found for outcomes in self.outcomes for found in outcomes.values() if isinstance(found, CgciError)
-        )
-        return list(dict.fromkeys(errors))
+        return gaps_in(self.outcomes)
 
     def by_benchmark(self) -> dict[str | None, list[Column]]:
-        return {name: self._columns([name]) for name in self._measured()}
+        """Return the columns of a table for each benchmark."""
+        return {name: self._columns([name]) for name in self._measured_names()}
 
     def joined(self) -> list[Column]:
-        """Every benchmark in one table. A commit that lacks any of them has no total, and is a gap."""
-        return self._columns(self._measured())
+        """Return the columns of one table for all benchmarks. A commit that lacks any of them is a gap."""
+        return self._columns(self._measured_names())
 
-    def _measured(self) -> list[str]:
-        names = [
-            name for name in self.outcomes[0] if any(isinstance(o[name], Measurement) for o in self.outcomes)
-        ]
+    def _measured_names(self) -> list[str]:
+        names = {name for row in self.outcomes for name, one in row.items() if isinstance(one, Measurement)}
         if not names:
             raise CgciError("No commit could be measured.", "See the reasons above.")
         return sorted(names)
 
     def _columns(self, names: list[str]) -> list[Column]:
-        columns = []
-        for commit, outcomes in zip(self.commits, self.outcomes, strict=True):
-            found = {name: one for name in names if isinstance(one := outcomes[name], Measurement)}
-            profile = Profile([])
-            for name, measurement in found.items():
-                profile.absorb(measurement.profile(f"{name}: " if len(names) > 1 else ""))
-            columns.append(Column(commit[:10], profile if len(found) == len(names) else None))
-        return columns
+        pairs = zip(self.commits, self.outcomes, strict=True)
+        return [Column(short_id(commit), _joined_profile(outcomes, names)) for commit, outcomes in pairs]
 
 
 def log(request: Request, revisions: Sequence[str], watcher: Watcher) -> Log:
-    with surveying(request, watcher) as surveyor:
-        commits = [commit for revision in revisions for commit in surveyor.repository.commits_in(revision)]
-        if not commits:
-            raise UsageError(f"There is no commit in {' '.join(revisions)}.", "Write a range as OLD..NEW.")
+    """Measure the commits. One that is named twice is measured once."""
+    with open_measurer(request, watcher) as measurer:
+        commits = commits_named(measurer.repository, revisions)
         distinct = list(dict.fromkeys(commits))
-        outcomes = dict(zip(distinct, finish(surveyor.measure(distinct)), strict=True))
+        outcomes = dict(zip(distinct, run_to_completion(measurer.measure(distinct)), strict=True))
         return Log(commits, [outcomes[commit] for commit in commits])
+
+
+def _joined_profile(outcomes: Outcomes, names: list[str]) -> Profile | None:
+    """Return one profile of these benchmarks, or None if one of them has a gap."""
+    profile = Profile([])
+    for name in names:
+        measurement = outcomes[name]
+        if not isinstance(measurement, Measurement):
+            return None
+        profile.absorb(measurement.profile(prefix=f"{name}: " if len(names) > 1 else ""))
+    return profile

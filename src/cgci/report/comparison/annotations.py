@@ -1,22 +1,24 @@
 """Notes for the lines that caused a change, to show in a pull request's diff."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from cgci.model.events import describe
 from cgci.model.result import MOVED, BenchmarkResult, Cause, Result, Verdict
 from cgci.profiles import names
 from cgci.report import numbers
-from cgci.report.comparison import causes
+from cgci.report.comparison import causes, moves
 from cgci.report.document import code, prose
 
 Level = Literal["warning", "notice"]
 
-_MOST = 10  # GitHub drops any more of one level
+_MOST_ANNOTATIONS = 10  # GitHub drops any more of one level.
 
 
 @dataclass(frozen=True)
 class Annotation:
+    """A message that GitHub shows beside one line of a file."""
+
     level: Level
     file: str
     line: int
@@ -25,22 +27,25 @@ class Annotation:
 
 
 def annotations(result: Result) -> list[Annotation]:
-    """One a line, however many benchmarks meet there."""
-    found: dict[tuple[str, int], Annotation] = {}
+    """Return the annotations, regressions first. A line gets one, however many benchmarks meet there."""
+    by_line: dict[tuple[str, int], Annotation] = {}
     for verdict in MOVED:
-        level: Level = "warning" if verdict == Verdict.REGRESSION else "notice"
-        for benchmark in (b for b in result.benchmarks if b.counted == verdict):
-            for cause in benchmark.causes[:1] + [cause for cause in benchmark.causes[1:3] if cause.edited]:
-                if cause.file and cause.line and names.is_inside(cause.file):
-                    note = Annotation(
-                        level, cause.file, cause.line, _title(benchmark, cause), _message(cause)
-                    )
-                    found.setdefault((cause.file, cause.line), note)
-    return list(found.values())[:_MOST]
+        for benchmark in result.benchmarks:
+            if benchmark.counted == verdict:
+                for annotation in _of_benchmark(benchmark):
+                    by_line.setdefault((annotation.file, annotation.line), annotation)
+    return list(by_line.values())[:_MOST_ANNOTATIONS]
 
 
-def _title(benchmark: BenchmarkResult, cause: Cause) -> str:
-    return f"{numbers.signed(cause.delta)} {describe(benchmark.event)} in {code(benchmark.name).text}"
+def _of_benchmark(benchmark: BenchmarkResult) -> Iterator[Annotation]:
+    """Yield an annotation for each explained change's first cause, and for its other edited causes."""
+    for move in moves.with_distinct_causes(benchmark):
+        level: Level = "warning" if move.verdict == Verdict.REGRESSION else "notice"
+        first, *others = move.causes[: causes.MOST_SHOWN]
+        for cause in [first, *(other for other in others if other.edited)]:
+            if cause.file and cause.line and names.is_inside(cause.file):
+                title = f"{numbers.signed(cause.delta)} {move.metric.label} in {code(benchmark.name).text}"
+                yield Annotation(level, cause.file, cause.line, title, _message(cause))
 
 
 def _message(cause: Cause) -> str:

@@ -4,16 +4,23 @@ from collections.abc import Mapping
 
 from cgci.history.model import Trend
 from cgci.model.result import Result
-from cgci.report.comparison.summary import Room, summarise
+from cgci.report.comparison.summary import ReportSize, summarise
 from cgci.report.document import Links
-from cgci.report.render.markdown import MAX_BYTES, draw
+from cgci.report.render import markdown
 
-_ROOMS = [Room(), Room(50, 5, 10, 15, 20), Room(25, 2, 5, 10, 10), Room(10, 1, 3, 5, 3), Room(3, 0, 0, 3, 1)]
+_SIZES = [
+    ReportSize(),
+    ReportSize(rows=50, explained=5, functions=10, log_lines=15, timed=20),
+    ReportSize(rows=25, explained=2, functions=5, log_lines=10, timed=10),
+    ReportSize(rows=10, explained=1, functions=3, log_lines=5, timed=3),
+    ReportSize(rows=3, explained=0, functions=0, log_lines=3, timed=1),
+]
 
 
 def render_comment(result: Result, links: Links, trends: Mapping[str, Trend] | None = None) -> str:
-    for room in _ROOMS:
-        text = draw(summarise(result, links, room, trends))
-        if len(text.encode()) <= MAX_BYTES:
+    """Return the fullest report, as Markdown, that GitHub accepts as a comment."""
+    for size in _SIZES:
+        text = markdown.draw(summarise(result, links, size, trends))
+        if len(text.encode()) <= markdown.MAX_BYTES:
             break
     return text

@@ -1,7 +1,9 @@
-"""summary.csv and functions.csv."""
+"""The CSV files of a comparison. docs/formats.md describes their columns."""
 
 from collections.abc import Mapping
 
+from cgci.model import metrics
+from cgci.model.events import INSTRUCTIONS
 from cgci.model.result import BenchmarkResult, Result
 from cgci.report.render.spreadsheet import Cell, write
 
@@ -9,11 +11,12 @@ _STATISTICS = ("median", "mean", "stdev")
 
 
 def summary(result: Result) -> str:
-    extras = [_extras(benchmark) for benchmark in result.benchmarks]
+    """Return summary.csv, which has a row for each benchmark and metric."""
+    extras = [_extra_columns(benchmark) for benchmark in result.benchmarks]
     columns = list(dict.fromkeys(column for cells in extras for column in cells))
     rows: list[list[Cell]] = []
     for benchmark, cells in zip(result.benchmarks, extras, strict=True):
-        for event in benchmark.head or ["Ir"]:
+        for event in benchmark.head or [INSTRUCTIONS]:
             base, head, delta = _compared(benchmark.base, benchmark.head, event)
             percent = _rounded(100 * delta / base) if base and delta is not None else None
             rows.append([benchmark.name, benchmark.verdict.value, event, base, head, delta, percent])
@@ -21,8 +24,8 @@ def summary(result: Result) -> str:
     return write(["benchmark", "verdict", "event", "base", "head", "delta", "percent", *columns], rows)
 
 
-def _extras(benchmark: BenchmarkResult) -> dict[str, Cell]:
-    """Columns, not rows: seconds are not whole counts, as every event is."""
+def _extra_columns(benchmark: BenchmarkResult) -> dict[str, Cell]:
+    """Return the iterations and the wall time. They are columns, since a row holds only whole counts."""
     cells: dict[str, Cell] = {"iterations": benchmark.iterations} if benchmark.iterations else {}
     if time := benchmark.time:
         cells |= {"pace": time.pace.value, "runs": len(time.head.seconds)}
@@ -38,9 +41,9 @@ def _rounded(value: float) -> float:
 
 
 def functions(result: Result) -> str:
-    events = list(
-        dict.fromkeys(event for benchmark in result.benchmarks for event in benchmark.head or ())
-    ) or ["Ir"]
+    """Return functions.csv, which has a row for each benchmark and function."""
+    keys = dict.fromkeys(key for benchmark in result.benchmarks for key in benchmark.head or ())
+    events = [key for key in keys if metrics.named(key).adds_up] or [INSTRUCTIONS]
     columns = [f"{side}_{event}" for event in events for side in ("base", "head", "delta")]
     rows = (
         [b.name, f.name, f.file, *(cell for event in events for cell in _compared(f.base, f.head, event))]
@@ -53,5 +56,6 @@ def functions(result: Result) -> str:
 def _compared(
     base: Mapping[str, int] | None, head: Mapping[str, int] | None, event: str
 ) -> tuple[int | None, int | None, int | None]:
+    """Return base's value, head's and the difference, each None where it is unknown."""
     before, after = (base or {}).get(event), (head or {}).get(event)
     return before, after, None if before is None or after is None else after - before

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cgci.history.model import Trend
 from cgci.model.result import MOVED, BenchmarkResult, Result, Revision, Verdict
-from cgci.report.comparison import causes, findings, timing, totals
+from cgci.report.comparison import causes, explanation, moves, timing, totals
 from cgci.report.comparison.headline import MARKS, headlines
 from cgci.report.document import (
     Block,
@@ -23,12 +23,16 @@ from cgci.report.document import (
 )
 from cgci.report.history import trend
 from cgci.report.numbers import plural
-from cgci.verdict import policy
+from cgci.verdict.acceptance import line_to_accept
+
+_LONGEST_ACCEPTANCE_LINE = 400
+_NOTES_IN_A_FULL_REPORT = 20  # Notes share their allowance with the benchmarks that are explained.
+_SHOWN_ID_LENGTH, _UNIQUE_ID_LENGTH = 7, 12  # Of a commit.
 
 
-@dataclass(frozen=True)
-class Room:
-    """How much a report may hold."""
+@dataclass(frozen=True, kw_only=True)
+class ReportSize:
+    """How many of each thing a report may hold."""
 
     rows: int = 100
     explained: int = 8
@@ -38,113 +42,117 @@ class Room:
 
 
 def summarise(
-    result: Result, links: Links, room: Room, trends: Mapping[str, Trend] | None = None
+    result: Result, links: Links, size: ReportSize, trends: Mapping[str, Trend] | None = None
 ) -> list[Block]:
+    """Return the report. It is a single line if there is nothing to tell."""
     if result.error is not None or not result.benchmarks:
         heading = Heading([Span(f"{MARKS[Verdict.FAILED]} cgci could not measure this change")])
         return [
             heading,
-            *_trouble([], result.error or "No benchmark ran.", result.log, room),
+            *_error([], result.error or "No benchmark ran.", result.log, size),
             _footer(result, links),
         ]
     ranked = sorted(result.benchmarks, key=_rank)
     drifts = trend.drifting(ranked, trends or {})
-
-    def is_quiet(benchmark: BenchmarkResult) -> bool:
-        return benchmark.verdict == Verdict.UNCHANGED and not (
-            benchmark.output_changed
-            or benchmark.name in drifts
-            or benchmark.error
-            or timing.is_notable(benchmark)
-        )
-
-    notable, quiet = [b for b in ranked if not is_quiet(b)], [b for b in ranked if is_quiet(b)]
+    notable: list[BenchmarkResult] = []
+    quiet: list[BenchmarkResult] = []
+    for benchmark in ranked:
+        (notable if _is_notable(benchmark) or benchmark.name in drifts else quiet).append(benchmark)
     first, *others = headlines(result)
     if not notable and not result.notes:
-        line = [*first, Span(" · "), *_footer(result, links).line]
-        return [Paragraph(line), *timing.details(ranked, room.timed)]
+        return [
+            Paragraph([*first, Span(" · "), *_footer(result, links).line]),
+            *timing.details(ranked, size.timed),
+        ]
+
     blocks: list[Block] = [Heading(first), *map(Paragraph, others)]
-    blocks += [Paragraph([Span("⚠️ "), *prose(note)]) for note in result.notes[: room.explained]]
-    blocks += trend.warnings(drifts, links, room.explained)
-    blocks += totals.table(notable, room.rows, trends)
-    blocks += _troubles(notable, room)
-    for benchmark in [b for b in notable if b.error is None or (b.base and b.head)][: room.explained]:
-        blocks += findings.explanation(benchmark, causes.source_url(result, links))
+    blocks += [Paragraph([Span("⚠️ "), *prose(note)]) for note in result.notes[: size.explained]]
+    blocks += trend.warnings(drifts, links, size.explained)
+    blocks += totals.table(notable, size.rows, trends)
+    blocks += _errors(notable, size)
+    explicable = [b for b in notable if b.error is None or (b.base and b.head)]
+    for benchmark in explicable[: size.explained]:
+        blocks += explanation.blocks(benchmark, causes.source_url(result, links))
     if quiet:
-        blocks.append(
-            Fold(
-                plural(len(quiet), "unchanged benchmark"),
-                totals.table(quiet, room.rows, trends),
-                in_terminal=True,
-            )
-        )
-    blocks += timing.details(ranked, room.timed)
-    if moved := [b for b in notable if b.counted in MOVED][: room.explained]:
-        blocks.append(
-            Fold(
-                "Self cost by function",
-                [part for b in moved for part in findings.functions(b, room.functions)],
-            )
-        )
-    if regressed := [b for b in notable if b.verdict == Verdict.REGRESSION][: room.explained]:
-        blocks.append(_how_to_accept(regressed))
-    if (moved or result.having(*MOVED)) and links.repository and result.base and result.head:
-        blocks.append(_how_to_reproduce(result.base, result.head))
+        title = plural(len(quiet), "unchanged benchmark")
+        blocks.append(Fold(title, totals.table(quiet, size.rows, trends), in_terminal=True))
+    blocks += timing.details(ranked, size.timed)
+    blocks += _closing_folds(result, notable, links, size)
     return [*blocks, _footer(result, links)]
 
 
 def in_full(result: Result, links: Links) -> list[Block]:
-    """For a reader who asked: even a quiet result shows its counts."""
-    size = len(result.benchmarks)
-    room = Room(rows=size, explained=size + 20, timed=size)
-    first, *rest = summarise(result, links, room)
-    return [first, *([] if isinstance(first, Heading) else totals.table(result.benchmarks, room.rows)), *rest]
+    """Return the report for a reader who asked for it, so that even a quiet result shows its counts."""
+    count = len(result.benchmarks)
+    size = ReportSize(rows=count, explained=count + _NOTES_IN_A_FULL_REPORT, timed=count)
+    first, *rest = summarise(result, links, size)
+    is_single_line = not isinstance(first, Heading)
+    return [first, *totals.table(result.benchmarks, size.rows), *rest] if is_single_line else [first, *rest]
+
+
+def _is_notable(benchmark: BenchmarkResult) -> bool:
+    has_remarks = (
+        benchmark.output_changed or benchmark.error or benchmark.notes or timing.is_notable(benchmark)
+    )
+    return benchmark.verdict != Verdict.UNCHANGED or bool(has_remarks)
 
 
 def _rank(benchmark: BenchmarkResult) -> tuple[int, float]:
-    base, head = (side.get(benchmark.event, 0) if side else 0 for side in (benchmark.base, benchmark.head))
-    size = abs(head - base) / max(base, 1) if benchmark.counted in MOVED else 0
+    """Return a key that sorts the most pressing verdict first, and within it the largest change."""
+    changes = [abs(move.head - move.base) / max(move.base, 1) for move in moves.of(benchmark)[:1]]
     if benchmark.time and benchmark.time.has_moved:
-        size = max(size, abs(benchmark.time.change.percent) / 100)
-    return list(Verdict).index(benchmark.verdict), -size
+        changes.append(abs(benchmark.time.change.percent) / 100)
+    return list(Verdict).index(benchmark.verdict), -max(changes, default=0)
 
 
-def _troubles(benchmarks: list[BenchmarkResult], room: Room) -> Iterator[Block]:
-    """A failure that many share, such as base's build, is told once."""
-    sharing: dict[tuple[str, str | None], list[str]] = {}
+def _errors(benchmarks: list[BenchmarkResult], size: ReportSize) -> Iterator[Block]:
+    """Yield each distinct error once. Many benchmarks may share one, such as the failure of base's build."""
+    affected: dict[tuple[str, str | None], list[str]] = {}
     for benchmark in benchmarks:
         if benchmark.error is not None:
-            sharing.setdefault((benchmark.error, benchmark.log), []).append(benchmark.name)
-    for (error, log), sufferers in list(sharing.items())[: room.explained]:
-        subject = strong(
-            code(sufferers[0]) if len(sufferers) == 1 else Span(plural(len(sufferers), "benchmark"))
-        )
-        yield from _trouble([subject, Span(": ")], error, log, room)
+            affected.setdefault((benchmark.error, benchmark.log), []).append(benchmark.name)
+    for (error, log), names in list(affected.items())[: size.explained]:
+        subject = code(names[0]) if len(names) == 1 else Span(plural(len(names), "benchmark"))
+        yield from _error([strong(subject), Span(": ")], error, log, size)
 
 
-def _trouble(subject: Line, error: str, log: str | None, room: Room) -> list[Block]:
-    return [Paragraph([*subject, *prose(error)]), *([listing(log, room.log_lines)] if log else [])]
+def _error(subject: Line, error: str, log: str | None, size: ReportSize) -> Iterator[Block]:
+    yield Paragraph([*subject, *prose(error)])
+    if log:
+        yield listing(log, size.log_lines)
+
+
+def _closing_folds(
+    result: Result, notable: list[BenchmarkResult], links: Links, size: ReportSize
+) -> Iterator[Fold]:
+    moved = [b for b in notable if b.counted in MOVED][: size.explained]
+    if tables := [block for b in moved for block in explanation.function_table(b, size.functions)]:
+        yield Fold("Self cost by function", tables)
+    if regressed := [b for b in notable if b.verdict == Verdict.REGRESSION][: size.explained]:
+        yield _how_to_accept(regressed)
+    if (moved or result.having(*MOVED)) and links.repository and result.base and result.head:
+        yield _how_to_reproduce(result.base, result.head)
 
 
 def _how_to_accept(regressed: list[BenchmarkResult]) -> Fold:
     advice = "Put this, with your reason, in the pull request's description or a commit message:"
-    lines = "\n".join(code(policy.line_to_accept(benchmark), most=400).text for benchmark in regressed)
+    lines = "\n".join(code(line_to_accept(b), most=_LONGEST_ACCEPTANCE_LINE).text for b in regressed)
     return Fold(
         "Accept a regression on purpose", [Paragraph([Span(advice)]), Listing(lines)], in_terminal=True
     )
 
 
 def _how_to_reproduce(base: Revision, head: Revision) -> Fold:
-    # A pull request's test merge is in nobody's clone.
-    commands = f"git fetch origin {head.commit}\ncgci compare {base.commit[:12]} {head.commit[:12]}"
-    return Fold("Reproduce locally", [Listing(commands)])
+    ids = f"{base.commit[:_UNIQUE_ID_LENGTH]} {head.commit[:_UNIQUE_ID_LENGTH]}"
+    # A pull request's test merge is in nobody's clone, so it is fetched first.
+    return Fold("Reproduce locally", [Listing(f"git fetch origin {head.commit}\ncgci compare {ids}")])
 
 
 def _footer(result: Result, links: Links) -> Paragraph:
     line = [Span("cgci")]
     if result.base and result.head:
-        head = Span("the working tree") if result.head.dirty else code(result.head.commit[:7])
-        line += [Span(" compared "), code(result.base.commit[:7]), Span(" with "), head]
+        head = Span("the working tree") if result.head.dirty else code(result.head.commit[:_SHOWN_ID_LENGTH])
+        line += [Span(" compared "), code(result.base.commit[:_SHOWN_ID_LENGTH]), Span(" with "), head]
     if links.artefact:
         line += [Span(" · "), Span("CSV, report and profiles", url=links.artefact)]
     return Paragraph(line)

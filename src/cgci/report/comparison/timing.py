@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from cgci.model.events import describe
+from cgci.model import metrics
 from cgci.model.result import BenchmarkResult, Verdict
 from cgci.model.timing import Interval, Pace, Times, Timing
 from cgci.report import numbers
@@ -10,20 +10,25 @@ from cgci.report.document import Block, Fold, Line, Paragraph, Span, Table, Tone
 from cgci.walltime import pace, scaling
 
 _UNSEEN = "Counts cannot see false sharing, lock contention, waiting or the kernel's work."
+_TWICE_AS_LONG = 100  # In percent. From here, a ratio is easier to take in.
+_SCATTERED = 1.25  # A speed-up is shown as a range if its ends are this far apart.
+_MOST_COUNTERS, _LONGEST_COUNTER_NAME = 14, 30
 
 
 def is_notable(benchmark: BenchmarkResult) -> bool:
+    """Return whether its time moved, which is worth telling even if it has no limit."""
     return bool(benchmark.time and benchmark.time.has_moved)
 
 
 def movement(change: Interval) -> str:
-    if change.percent >= 100:
+    """Return what the benchmark does now, such as "takes 12.0% more time"."""
+    if change.percent >= _TWICE_AS_LONG:
         return f"takes {1 + change.percent / 100:,.1f} times as long"
     return f"takes {numbers.percent(abs(change.percent), 1)} {'more' if change.percent > 0 else 'less'} time"
 
 
 def cell(benchmark: BenchmarkResult) -> Line:
-    """A change that chance may explain is never shown as a bare number."""
+    """Return the main table's cell. A change that chance may explain is never shown as a bare number."""
     if not (time := benchmark.time):
         return []
     if not time.has_moved:
@@ -36,6 +41,7 @@ def cell(benchmark: BenchmarkResult) -> Line:
 
 
 def sentences(benchmark: BenchmarkResult) -> Iterator[Line]:
+    """Yield what there is to say about a benchmark's time, beside its counts and its limit."""
     time, base, head, event = benchmark.time, benchmark.base, benchmark.head, benchmark.event
     if not time or not base or not head:
         return
@@ -43,7 +49,9 @@ def sentences(benchmark: BenchmarkResult) -> Iterator[Line]:
     claim = f"{movement(time.change)} {interval}" if time.has_moved else f"takes about as long {interval}"
     if pace.disagrees(benchmark):
         change = numbers.change(base.get(event, 0), head.get(event, 0))
-        counts = f"its {describe(event)} " + ("are the same" if change == "0" else f"changed by {change}")
+        counts = f"its {metrics.named(event).label} " + (
+            "are the same" if change == "0" else f"changed by {change}"
+        )
         yield [Span("Time and counts disagree:", is_strong=True), *prose(f" it {claim}, while {counts}.")]
         if time.has_moved:
             yield [Span(_UNSEEN)]
@@ -59,7 +67,7 @@ def sentences(benchmark: BenchmarkResult) -> Iterator[Line]:
 
 
 def details(benchmarks: Sequence[BenchmarkResult], most: int) -> list[Block]:
-    """`benchmarks` has the most pressing first."""
+    """Return the fold with the statistics of the first `most` benchmarks that were timed."""
     timed = [(benchmark.name, benchmark.time) for benchmark in benchmarks if benchmark.time]
     if not timed:
         return []
@@ -93,32 +101,30 @@ def _scaling(steps: list[scaling.ScalingRow]) -> list[Block]:
     return [Paragraph([Span("Speed-up over the fewest threads:")]), table] if steps else []
 
 
-def _speed_up(found: scaling.SpeedUp) -> str:
-    """Variants are not timed in pairs, so a single figure from scattered runs would mislead."""
-    return (
-        f"×{found.typical:,.2f}"
-        if found.high < 1.25 * found.low
-        else f"×{found.low:,.2f} to ×{found.high:,.2f}"
-    )
+def _speed_up(speed_up: scaling.SpeedUp) -> str:
+    """Return one figure or a range. Variants are not timed in pairs, so scattered runs could mislead."""
+    if speed_up.high < _SCATTERED * speed_up.low:
+        return f"×{speed_up.typical:,.2f}"
+    return f"×{speed_up.low:,.2f} to ×{speed_up.high:,.2f}"
 
 
 def _counters(timed: list[tuple[str, Timing]]) -> list[Block]:
-    events = list(
-        dict.fromkeys(e for _, time in timed for e in time.head.counters if e in time.base.counters)
+    on_both_sides = (
+        event for _, time in timed for event in time.head.counters if event in time.base.counters
     )
-    table = Table(["Benchmark"], [code(event, most=30).text for event in events[:14]])
+    events = list(dict.fromkeys(on_both_sides))[:_MOST_COUNTERS]
+    if not events:
+        return []
+    table = Table(["Benchmark"], [code(event, most=_LONGEST_COUNTER_NAME).text for event in events])
     for name, time in timed:
-        table.rows.append([[code(name)], *(_counter(time, event) for event in events[:14])])
-    return (
-        [Paragraph(prose("From `perf stat`, in one more run of base and of head:")), table] if events else []
-    )
+        table.rows.append([[code(name)], *(_counter(time, event) for event in events)])
+    return [Paragraph(prose("From `perf stat`, in one more run of base and of head:")), table]
 
 
 def _counter(time: Timing, event: str) -> Line:
-    counts = [
-        numbers.count(side.counters[event]) for side in (time.base, time.head) if event in side.counters
-    ]
-    return [Span(" → ".join(counts))] if len(counts) == 2 else []
+    if event not in time.base.counters or event not in time.head.counters:
+        return []
+    return [Span(f"{numbers.count(time.base.counters[event])} → {numbers.count(time.head.counters[event])}")]
 
 
 def _percent(change: float) -> str:

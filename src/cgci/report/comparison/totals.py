@@ -1,72 +1,66 @@
-"""A comparison's table: a row for each benchmark."""
+"""A comparison's main table, with a row for each benchmark."""
 
 from collections.abc import Mapping
 
 from cgci.history.model import Trend
-from cgci.model.events import CYCLES, describe
-from cgci.model.result import MOVED, BenchmarkResult, Verdict
+from cgci.model.metrics import CYCLES, INSTRUCTIONS, Metric
+from cgci.model.result import BenchmarkResult, Verdict
 from cgci.report import numbers
-from cgci.report.comparison import timing
+from cgci.report.comparison import moves, timing
 from cgci.report.comparison.headline import MARKS
-from cgci.report.document import (
-    Block,
-    Paragraph,
-    Span,
-    Table,
-    Tone,
-    code,
-    prose,
-)
+from cgci.report.document import Block, Line, Paragraph, Span, Table, Tone, code, prose
 from cgci.report.history import trend
 
+# Any other metric that moved is told beside the benchmark's name.
+_COLUMNS = {INSTRUCTIONS: "Instructions", CYCLES: "Est. cycles"}
 _TONES: dict[Verdict, Tone] = {
     Verdict.REGRESSION: "bad",
     Verdict.ACCEPTED: "warning",
     Verdict.IMPROVEMENT: "good",
 }
+_SHOWN_BY_THE_SIGN = (Verdict.REGRESSION, Verdict.IMPROVEMENT, Verdict.UNCHANGED)
 
 
 def table(
     benchmarks: list[BenchmarkResult], most: int, trends: Mapping[str, Trend] | None = None
 ) -> list[Block]:
+    """Return the table of the first `most` benchmarks, and a line about any that are left out."""
     is_timed = any(benchmark.time for benchmark in benchmarks)
-    extras = ["Wall time"] * is_timed + ["Trend"] * bool(trends)
-    totals = Table(["", "Benchmark"], ["Base", "Head", "Instructions", "Est. cycles", *extras])
+    headings = ["Base", "Head", *_COLUMNS.values()]
+    if is_timed:
+        headings.append("Wall time")
+    if trends:
+        headings.append("Trend")
+    totals = Table(["", "Benchmark"], headings)
     for benchmark in benchmarks[:most]:
-        remarks = [str(benchmark.verdict).replace("-", " ")]
-        if benchmark.verdict in (Verdict.REGRESSION, Verdict.IMPROVEMENT, Verdict.UNCHANGED):
-            remarks = []  # the sign says it
-        if benchmark.counted in MOVED and benchmark.event not in ("Ir", CYCLES):
-            remarks.append(f"{describe(benchmark.event)} {_change(benchmark, benchmark.event).text}")
-        remarks += ["output changed"] * benchmark.output_changed
-        label = [code(benchmark.name), *prose(f" ({', '.join(remarks)})" if remarks else "")]
-        counts = [
-            [Span(numbers.count(side.get("Ir", 0)) if side else "")]
-            for side in (benchmark.base, benchmark.head)
-        ]
-        totals.rows.append(
-            [
-                [Span(MARKS[benchmark.verdict])],
-                label,
-                *counts,
-                [_change(benchmark, "Ir")],
-                [_change(benchmark, CYCLES)],
-                *[timing.cell(benchmark)] * is_timed,
-                *([trend.cell(benchmark, trends.get(benchmark.name))] if trends else []),
-            ]
-        )
+        row = [[Span(MARKS[benchmark.verdict])], _label(benchmark)]
+        for side in (benchmark.base, benchmark.head):
+            row.append([Span(numbers.count(side.get(INSTRUCTIONS.key, 0)) if side else "")])
+        row += [[_change(benchmark, metric)] for metric in _COLUMNS]
+        if is_timed:
+            row.append(timing.cell(benchmark))
+        if trends:
+            row.append(trend.cell(benchmark, trends.get(benchmark.name)))
+        totals.rows.append(row)
     if len(benchmarks) > most:
-        return [
-            totals,
-            Paragraph([Span(f"And {len(benchmarks) - most:,} more, in "), code("summary.csv"), Span(".")]),
-        ]
+        return [totals, Paragraph(prose(f"And {len(benchmarks) - most:,} more, in `summary.csv`."))]
     return [totals] if totals.rows else []
 
 
-def _change(benchmark: BenchmarkResult, event: str) -> Span:
-    if not benchmark.base or not benchmark.head or event not in benchmark.base:
+def _label(benchmark: BenchmarkResult) -> Line:
+    remarks = [] if benchmark.verdict in _SHOWN_BY_THE_SIGN else [benchmark.verdict.replace("-", " ")]
+    for move in moves.of(benchmark):
+        if move.metric not in _COLUMNS:
+            remarks.append(f"{move.metric.label} {numbers.change(move.base, move.head)}")
+    if benchmark.output_changed:
+        remarks.append("output changed")
+    return [code(benchmark.name), *prose(f" ({', '.join(remarks)})" if remarks else "")]
+
+
+def _change(benchmark: BenchmarkResult, metric: Metric) -> Span:
+    """Return a metric's change in percent, in colour if it is confirmed to be past its limit."""
+    if not benchmark.base or not benchmark.head or metric.key not in benchmark.base:
         return Span("")
-    text = numbers.change(benchmark.base[event], benchmark.head.get(event, 0))
-    if event == benchmark.event and benchmark.counted in _TONES:
-        return Span(text, is_strong=True, tone=_TONES[benchmark.counted])
-    return Span(text)
+    text = numbers.change(benchmark.base[metric.key], benchmark.head.get(metric.key, 0))
+    move = next((move for move in moves.of(benchmark) if move.metric == metric), None)
+    return Span(text, is_strong=True, tone=_TONES[move.verdict]) if move else Span(text)

@@ -1,0 +1,45 @@
+"""What a valid first run says about one benchmark at one revision."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict
+
+from cgci.measure.plan import RunPlan
+from cgci.measure.run import Run
+from cgci.model.profile import Function, Profile, accumulate
+from cgci.profiles import names
+
+
+class Measurement(BaseModel):
+    """Holds the counts of a first run, without its files. It outlives the tree, and is kept in the cache."""
+
+    model_config = ConfigDict(frozen=True)
+
+    plan: RunPlan
+    totals: dict[str, int]
+    iterations: int | None  # Only a framework's case has them.
+    failed_processes: int
+    events: list[str]
+    self_costs: list[tuple[Function, list[int]]]  # Paths start at the tree's root.
+
+    @classmethod
+    def of(cls, run: Run, totals: dict[str, int], tree: Path) -> Self:
+        """Return the measurement of a run in `tree`. `totals` also has the metrics that other runs gave."""
+        self_costs: dict[Function, list[int]] = {}
+        for (binary, file, name), costs in run.profile.self_costs.items():
+            portable = Function(names.object_name(binary), names.relative(file, str(tree)), name)
+            accumulate(self_costs, portable, costs)
+        return cls.model_construct(
+            plan=run.conditions.plan,
+            totals=totals,
+            iterations=run.iterations,
+            failed_processes=run.failed_processes,
+            events=run.profile.events,
+            self_costs=list(self_costs.items()),
+        )
+
+    def profile(self, prefix: str = "") -> Profile:
+        """Return the self costs as a profile, with `prefix` in front of each function's name."""
+        self_costs = {f._replace(name=prefix + f.name): list(costs) for f, costs in self.self_costs}
+        return Profile(list(self.events), self_costs)

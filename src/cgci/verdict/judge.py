@@ -1,0 +1,170 @@
+"""Gather the evidence for one benchmark's verdict: calibrate, check, then sample until it is settled.
+
+`compare_counts` does that. Once every benchmark has been counted, the caller adds `compare_times`, and gives
+both to `decide`.
+"""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from cgci.config import Limits, WallTime
+from cgci.measure.benchmark_command import BenchmarkCommand
+from cgci.measure.measurement import Measurement
+from cgci.measure.plan import Method
+from cgci.measure.run import Run
+from cgci.measure.runner import Runner
+from cgci.model.metrics import INSTRUCTIONS, Metric, Source
+from cgci.model.result import Outcome
+from cgci.model.sides import Sides
+from cgci.model.timing import Timing
+from cgci.verdict import measuring, noise, sampling, validity
+from cgci.verdict.decide import leading_finding
+from cgci.verdict.measuring import FirstRun, Subject
+from cgci.verdict.noise import Finding
+from cgci.verdict.refusal import Refusal, RefusedError
+from cgci.verdict.sampler import Sampler
+from cgci.verdict.samples import Purpose, Sample, SampleRequest
+from cgci.walltime.timing import NativeRunError, time_sides
+
+# Two tools and two seeds differ by less than this share, unless the program uses randomness.
+_SAME_COUNT = 0.001
+
+
+@dataclass(frozen=True)
+class BuiltBenchmark:
+    """One side of a benchmark, ready to run."""
+
+    subject: Subject
+    runner: Runner
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeasuredComparison:
+    """The findings on a benchmark whose sides could be compared, and the runs to report them with."""
+
+    findings: list[Finding]
+    sample_count: int
+    typical_runs: Sides[Run]  # They have every event.
+    typical_totals: Sides[dict[str, int]]  # They also have the metrics that other runs gave.
+    call_graphs: Mapping[Metric, Sides[Run]]  # For each metric that has one.
+    varying_functions: list[str]  # They are named only if chance leads.
+    output_changed: bool
+
+
+@dataclass(frozen=True)
+class RefusedComparison:
+    """Why the sides were not compared, with head's counts if only base is at fault."""
+
+    refusal: Refusal
+    head: FirstRun | None = None
+
+
+async def compare_counts(
+    base: BuiltBenchmark | Refusal, head: BuiltBenchmark, *, use_cache: bool = True
+) -> MeasuredComparison | RefusedComparison:
+    """Return the findings on each metric, or a refusal. `base` is a refusal if it has nothing to run."""
+    limits = head.subject.limits
+    first = await _measure_alike(Sides(base, head), limits, use_cache=use_cache)
+    if isinstance(first.head, Refusal):
+        return RefusedComparison(first.head)
+    if isinstance(base, Refusal):
+        return RefusedComparison(base, first.head)
+    if isinstance(first.base, Refusal):
+        return RefusedComparison(first.base.on_base(), first.head)
+
+    sampler = Sampler(Sides(base.runner, head.runner), Sides(first.base, first.head))
+    uses_randomness = any(run.uses_randomness for run in sampler.first_runs)
+    try:
+        while True:
+            findings = noise.find(sampler.samples, limits, uses_randomness=uses_randomness)
+            request = sampling.next_request(sampler.samples, findings)
+            if request is None:
+                break
+            sample = await sampler.take(request)
+            if _contradicts_cache(sample, sampler.first_runs):
+                return await compare_counts(base, head, use_cache=False)
+
+        if validity.needs_repeat(sampler.samples, findings, sampler.first_runs, limits):
+            repeat = await sampler.take(SampleRequest(Purpose.REPEAT, Source.COUNTING))
+            if refusal := validity.check_repeat(sampler.samples, repeat, limits):
+                return RefusedComparison(refusal)
+        return await _summarise(sampler, findings)
+    except RefusedError as error:
+        return RefusedComparison(error.refusal, first.head if error.refusal.is_base else None)
+
+
+async def compare_times(commands: Sides[BenchmarkCommand], settings: WallTime) -> Timing | Refusal:
+    """Return the native times of a benchmark that was counted on both sides, or why it has none."""
+    try:
+        return await time_sides(commands, settings)
+    except NativeRunError as failure:
+        refusal = Refusal.of(failure.cause.prefixed(f"On {failure.tree.name}, without valgrind, "))
+        return replace(refusal, is_base=failure.tree == commands.base.tree)
+    except Exception as error:
+        return Refusal.of(error)
+
+
+async def _measure_alike(
+    sides: Sides[BuiltBenchmark | Refusal], limits: Limits, *, use_cache: bool
+) -> Sides[FirstRun | Refusal]:
+    """Return each side's first run, both made by one method and checked against each other."""
+
+    async def measure(side: BuiltBenchmark | Refusal, method: Method) -> FirstRun | Refusal:
+        if isinstance(side, Refusal):
+            return side
+        return await measuring.measure(side.subject, side.runner, method, use_cache=use_cache)
+
+    def measurements() -> list[Measurement | Refusal]:
+        return [first.measurement if isinstance(first, FirstRun) else first for first in firsts.values()]
+
+    revisions = list(sides)
+    firsts: dict[int, FirstRun | Refusal] = {}
+    methods = dict.fromkeys(range(len(revisions)), Method())
+    while methods:
+        outcomes = await asyncio.gather(*(measure(revisions[index], methods[index]) for index in methods))
+        firsts.update(zip(methods, outcomes, strict=True))
+        methods = measuring.methods_to_repeat(measurements())
+    for index, checked in enumerate(validity.check_revisions(measurements(), limits)):
+        if isinstance(checked, Refusal):
+            firsts[index] = checked
+    return Sides(*firsts.values())
+
+
+def _contradicts_cache(sample: Sample, first_runs: Sides[Run]) -> bool:
+    """Return whether the first confirming sample differs from a cached first run.
+
+    The cached run may have read something that has since changed, and that cgci cannot see.
+    """
+    if (
+        sample.request.purpose is not Purpose.CONFIRM
+        or sample.request.seed > 1
+        or not sample.has(INSTRUCTIONS)
+    ):
+        return False
+    for run, fresh in zip(first_runs, sample.values(INSTRUCTIONS), strict=True):
+        cached = run.totals[INSTRUCTIONS.key]
+        if run.is_cached and abs(fresh - cached) > _SAME_COUNT * cached:
+            return True
+    return False
+
+
+async def _summarise(sampler: Sampler, findings: list[Finding]) -> MeasuredComparison:
+    samples, leading = sampler.samples, leading_finding(findings)
+    typical = sampling.typical_sample(samples, findings)
+    totals = typical.totals.map(dict)
+    for finding in findings:
+        if not Source.SIMULATION.includes(finding.metric.source):
+            values = sampling.nearest_sample(samples, finding).values(finding.metric)
+            totals.base[finding.metric.key], totals.head[finding.metric.key] = values
+    metrics = [INSTRUCTIONS, *(finding.metric for finding in findings)]
+    is_chance = leading is not None and leading.outcome is Outcome.CHANCE
+    return MeasuredComparison(
+        findings=findings,
+        sample_count=sum(sample.has_own_seed for sample in samples),
+        typical_runs=sampler.runs_of(typical),
+        typical_totals=totals,
+        call_graphs={metric: runs for metric in metrics if (runs := sampler.runs_with_call_graph(metric))},
+        varying_functions=noise.varying_functions(samples, leading.metric) if leading and is_chance else [],
+        output_changed=await sampler.has_output_changed(),
+    )

@@ -1,0 +1,78 @@
+"""A sample is one run of base and one of head, under the same seed and memory layout."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from cgci.model.metrics import Metric, Source
+from cgci.model.profile import Profile
+from cgci.model.sides import Sides
+from cgci.profiles import names
+
+
+class Purpose(Enum):
+    """Why a sample is taken."""
+
+    FIRST = auto()  # It has seed 0, and gives every metric.
+    CONFIRM = auto()  # It has a new seed, and shows whether a change repeats.
+    ALIGNMENT = auto()  # It has seed 0, and string routines that ignore where their arguments lie.
+    REPORT = auto()  # It repeats a typical seed with every event, because the first sample was an odd one.
+    REPEAT = auto()  # It has seed 0 again, for `validity` to check that the first sample repeats.
+
+
+@dataclass(frozen=True)
+class SampleRequest:
+    """Says which sample to take."""
+
+    purpose: Purpose
+    source: Source
+    seed: int = 0
+    call_graph: bool = False
+
+
+FIRST_REQUEST = SampleRequest(Purpose.FIRST, Source.SIMULATION)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Holds what the two runs of a sample gave."""
+
+    request: SampleRequest
+    totals: Sides[Mapping[str, int]]  # By each metric's key.
+    profiles: Sides[Profile]
+    tool: str = ""
+
+    @property
+    def has_own_seed(self) -> bool:
+        """Return whether it is an independent observation, and not a repeat of an earlier seed."""
+        return self.request.purpose in (Purpose.FIRST, Purpose.CONFIRM)
+
+    def has(self, metric: Metric) -> bool:
+        return metric.key in self.totals.head
+
+    def values(self, metric: Metric) -> Sides[int]:
+        return self.totals.map(lambda totals: totals[metric.key])
+
+    def delta(self, metric: Metric) -> int:
+        return self.totals.head[metric.key] - self.totals.base[metric.key]
+
+    def deltas_by_function(self, metric: Metric) -> Counter[str]:
+        """Return the change in each function's self cost, for a metric that adds up."""
+        deltas = costs_by_function(self.profiles.head, metric)
+        deltas.subtract(costs_by_function(self.profiles.base, metric))
+        return deltas
+
+
+def independent(samples: Iterable[Sample], metric: Metric) -> list[Sample]:
+    """Return the samples that observe a metric, each under a seed of its own."""
+    return [sample for sample in samples if sample.has_own_seed and sample.has(metric)]
+
+
+def costs_by_function(profile: Profile, metric: Metric) -> Counter[str]:
+    """Return the self cost of each function, under names that are the same in every build."""
+    column = profile.events.index(metric.key)
+    costs: Counter[str] = Counter()
+    for function, self_costs in profile.self_costs.items():
+        costs[names.fold(function.name)] += self_costs[column]
+    return costs

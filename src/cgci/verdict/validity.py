@@ -1,0 +1,184 @@
+"""Refuse counts that look like a result, and are not one. Each check returns a refusal, or None.
+
+There are three lists, by what a check needs: one run, the measurements of neighbouring revisions, or several
+samples. The first two apply to every command. The third applies wherever a change is confirmed.
+A run that fails outright never gets here: `cgci.measure` raises an error for it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cgci.config import Limits, default_limit
+from cgci.errors import CgciError
+from cgci.measure.measurement import Measurement
+from cgci.measure.pinning import SECOND_A_READ
+from cgci.measure.plan import ClockUse
+from cgci.measure.run import Conditions, Run
+from cgci.measure.runner import Runner
+from cgci.model.metrics import INSTRUCTIONS, Source
+from cgci.model.result import Outcome
+from cgci.model.sides import Sides
+from cgci.verdict import noise
+from cgci.verdict.refusal import CLOCK_DRIVEN, Refusal, RefusalCode
+from cgci.verdict.samples import Sample
+
+# Without simulation valgrind is two or three times as fast. A program that then does this many times as much
+# work is working until a real time comes.
+_MORE_WHEN_FASTER = 1.15
+# A program that merely waits for the clock does at least this share of its work when the clock is hurried.
+_SAME_WHEN_HURRIED = 0.98
+
+
+# Checks on one run
+
+
+async def check_run(runner: Runner, run: Run) -> Refusal | None:
+    """Return the first refusal of a revision's first run."""
+    for check in (_works_while_polling, _works_until_real_time):
+        if refusal := await check(runner, run):
+            return refusal
+    return None
+
+
+async def _works_while_polling(runner: Runner, run: Run) -> Refusal | None:
+    """Refuse a program that does less work when the pinned clock runs faster."""
+    plan = run.conditions.plan
+    if plan.method.clock_use is not ClockUse.POLLS:
+        return None
+    hurried = replace(_clock_check(run, Source.COUNTING), plan=replace(plan, clock_step=SECOND_A_READ))
+    return CLOCK_DRIVEN if await _relative_work(runner, run, hurried) < _SAME_WHEN_HURRIED else None
+
+
+async def _works_until_real_time(runner: Runner, run: Run) -> Refusal | None:
+    """Refuse a program that can see real time, and does more work when valgrind runs faster."""
+    if run.is_pinned and not run.observed.uses_real_time:
+        return None
+    fast, slow = _clock_check(run, Source.COUNTING), _clock_check(run, Source.SIMULATION)
+    first_gain = await _relative_work(runner, run, fast)
+    if first_gain <= _MORE_WHEN_FASTER:
+        return None
+    # A program whose work is random can do that once by chance, so both runs are made again.
+    most_when_slow = max(1, await _relative_work(runner, run, slow))
+    least_when_fast = min(first_gain, await _relative_work(runner, run, fast))
+    return CLOCK_DRIVEN if least_when_fast > _MORE_WHEN_FASTER * most_when_slow else None
+
+
+def _clock_check(run: Run, source: Source) -> Conditions:
+    return Conditions(label="check clock use of", plan=run.conditions.plan, source=source)
+
+
+async def _relative_work(runner: Runner, run: Run, conditions: Conditions) -> float:
+    """Return the instructions counted under these conditions, divided by those of `run`."""
+    try:
+        other = await runner.run(conditions)
+    except CgciError:
+        return 1  # A deadline that guards against a hang may well trip, and that proves nothing.
+    return 1 if other.is_abandoned else other.totals[INSTRUCTIONS.key] / run.totals[INSTRUCTIONS.key]
+
+
+# Checks between revisions
+
+
+def check_revisions(outcomes: Sequence[Measurement | Refusal], limits: Limits) -> list[Measurement | Refusal]:
+    """Return one benchmark's outcomes at several revisions, oldest first, with each invalid one refused."""
+    checked = list(outcomes)
+    for check in (_failed_processes, _other_iterations):
+        measurements = {index: one for index, one in enumerate(checked) if isinstance(one, Measurement)}
+        for index, refusal in check(measurements, limits).items():
+            checked[index] = refusal
+    return checked
+
+
+def _failed_processes(measurements: dict[int, Measurement], limits: Limits) -> dict[int, Refusal]:
+    """Refuse each revision that does less than its nearest valid neighbour, and has more failed processes.
+
+    A script can exit 0 although the program that does its work gave up. A process may also fail by design,
+    as `grep` does, so a failure alone is not enough.
+    """
+    error = CgciError(
+        "One of its processes failed or was stopped, which does not happen in the revision that it is compared "
+        "with.",
+        "Run it by hand, and check each process's status.",
+    )
+    # A loose limit says what the project tolerates, and not what is valid.
+    tolerances = [default_limit(INSTRUCTIONS), limits.get(INSTRUCTIONS, default_limit(INSTRUCTIONS))]
+
+    def gave_up(measurement: Measurement, neighbour: Measurement) -> bool:
+        work, neighbours_work = measurement.totals[INSTRUCTIONS.key], neighbour.totals[INSTRUCTIONS.key]
+        does_less = neighbours_work - work > min(limit.allowance(neighbours_work) for limit in tolerances)
+        return does_less and measurement.failed_processes > neighbour.failed_processes
+
+    refusals = {}
+    for order in (sorted(measurements), sorted(measurements, reverse=True)):
+        neighbour = None
+        for index in order:
+            if neighbour and gave_up(measurements[index], neighbour):
+                refusals[index] = Refusal(RefusalCode.PROCESS_FAILED, error)
+            elif index not in refusals:
+                neighbour = measurements[index]
+    return refusals
+
+
+def _other_iterations(measurements: dict[int, Measurement], _limits: Limits) -> dict[int, Refusal]:
+    """Refuse each revision of a case that ran another number of iterations than the latest revision did."""
+    latest = measurements[max(measurements)].iterations if measurements else None
+    return {
+        index: Refusal(
+            RefusalCode.ITERATIONS_DIFFER,
+            CgciError(
+                f"It sets its own number of iterations: {measurement.iterations or 1:,} in an earlier revision, "
+                f"and {latest or 1:,} in the latest.",
+                "List its source in `harness`, so that every revision uses the same.",
+            ),
+        )
+        for index, measurement in measurements.items()
+        if measurement.iterations != latest
+    }
+
+
+# Checks on several samples
+
+
+def needs_repeat(
+    samples: Sequence[Sample], findings: Sequence[noise.Finding], first_runs: Sides[Run], limits: Limits
+) -> bool:
+    """Return whether the first seed should be run again, because its samples vary more than they should.
+
+    A change can stand clear of a wide spread and still come from a loop on real time, so that counts too.
+    """
+    is_noisy = any(finding.outcome is Outcome.CHANCE for finding in findings)
+    spread_exceeds_limit = noise.spread(samples, INSTRUCTIONS) > _allowance(samples[0], limits)
+    return (is_noisy or spread_exceeds_limit) and all(run.repeats_under_its_seed for run in first_runs)
+
+
+def check_repeat(samples: Sequence[Sample], repeat: Sample, limits: Limits) -> Refusal | None:
+    """Return the first refusal that a repeat of the first seed, without simulation, gives.
+
+    Two faults set the first sample apart from all the others, and would pass for chance. Pinned chance repeats
+    under the same seed, and they do not.
+    """
+    return _gains_when_repeated(samples[0], repeat) or _keeps_state(samples, repeat, limits)
+
+
+def _gains_when_repeated(first: Sample, repeat: Sample) -> Refusal | None:
+    """Refuse a loop on a clock that no preload can see, such as `rdtsc`."""
+    pairs = zip(first.values(INSTRUCTIONS), repeat.values(INSTRUCTIONS), strict=True)
+    return CLOCK_DRIVEN if all(fast > _MORE_WHEN_FASTER * slow for slow, fast in pairs) else None
+
+
+def _keeps_state(samples: Sequence[Sample], repeat: Sample, limits: Limits) -> Refusal | None:
+    """Refuse a benchmark whose first run differs from its repeat, while all its later runs agree."""
+    first, *later = samples
+    allowance = _allowance(first, limits)
+    pairs = zip(first.values(INSTRUCTIONS), repeat.values(INSTRUCTIONS), strict=True)
+    has_changed = any(abs(again - before) > allowance for before, again in pairs)
+    if has_changed and noise.spread(later, INSTRUCTIONS) <= allowance:
+        problem = "Its first run differs from every later one, so it keeps something from run to run."
+        remedy = "Remove its caches and output in `setup`, which runs before each."
+        return Refusal(RefusalCode.KEEPS_STATE, CgciError(problem, remedy))
+    return None
+
+
+def _allowance(first: Sample, limits: Limits) -> float:
+    """Return the limit on instructions. If the project turned that off, the default still serves here."""
+    return limits.get(INSTRUCTIONS, default_limit(INSTRUCTIONS)).allowance(first.values(INSTRUCTIONS).base)
