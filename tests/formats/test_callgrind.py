@@ -10,7 +10,9 @@ VALGRIND = "version: 1\ncreator: callgrind-3.19.0\n"
 
 def parse(text, batch=500, **options):
     lines = text.encode().split(b"\n")
-    return callgrind.parse((lines[at : at + batch] for at in range(0, len(lines), batch)), "p.out", **options)
+    return callgrind.parse(
+        (lines[start : start + batch] for start in range(0, len(lines), batch)), "p.out", **options
+    )
 
 
 def costs(text):

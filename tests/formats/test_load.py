@@ -139,7 +139,7 @@ REFUSALS = [
     ("a;b 1\na;c 3\na;d\n", "line 3: 'a;d' does not end in a count"),
     ("p 1 2.000001: 5 cycles:\n\t1f lea", "line 2: the file is cut short"),
     ("5,,cycles,1,100.00,,\n" * 2, "line 2: 'cycles' was counted twice"),
-    ("events: " + " ".join(f"e{n}" for n in range(limits.EVENTS + 1)), "more than 256 events"),
+    ("events: " + " ".join(f"e{n}" for n in range(limits.MAX_EVENTS + 1)), "more than 256 events"),
 ]
 
 
@@ -177,8 +177,8 @@ class Endless:
     ids=["zeros", "line", "bomb", "json", "csv", "size"],
 )
 def test_endless_input_is_refused(start, unit, message, monkeypatch):
-    monkeypatch.setattr(limits, "DOCUMENT", limits.MIB)
-    monkeypatch.setattr(limits, "FILE", 128 * limits.MIB)
+    monkeypatch.setattr(limits, "MAX_DOCUMENT_BYTES", limits.MIB)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 128 * limits.MIB)
     with pytest.raises(ProfileError, match=message):
         load(Endless(start, unit), "in")
 
@@ -190,4 +190,4 @@ def test_a_profile_from_a_pipe_loads_no_other_reader():
     modules = subprocess.check_output(
         [sys.executable, "-c", script], input=gzip.compress(b"events: A\n")
     ).split()
-    assert b"cgci.formats.callgrind" in modules and not {b"pydantic", b"cgci.formats.sheets"} & set(modules)
+    assert b"cgci.formats.callgrind" in modules and not {b"pydantic", b"cgci.formats.tables"} & set(modules)

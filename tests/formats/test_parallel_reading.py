@@ -12,9 +12,9 @@ FUNCTIONS = 20_000
 
 
 def profile(seed):
-    draw = random.Random(seed).getrandbits
+    bits = random.Random(seed).getrandbits
     body = (
-        f"fn=f{n}\n{n} {draw(70)} -{draw(70)}\ncfn=g\ncalls=2 0\n+1 {draw(70)}\n" for n in range(FUNCTIONS)
+        f"fn=f{n}\n{n} {bits(70)} -{bits(70)}\ncfn=g\ncalls=2 0\n+1 {bits(70)}\n" for n in range(FUNCTIONS)
     )
     return f"events: A B\nfl=a.c\n{''.join(body)}".encode()
 

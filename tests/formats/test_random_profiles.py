@@ -183,7 +183,8 @@ def run_table(random):
     )
     rows = list(csv.reader(io.StringIO(text)))[random.randint(0, 1) :]
     expected = [
-        {(name, "Dr"): row[at] for name, row in costs.items()} | {(None, "Dr"): 7} for at in range(len(runs))
+        {(name, "Dr"): row[run] for name, row in costs.items()} | {(None, "Dr"): 7}
+        for run in range(len(runs))
     ]
     return saved(random, rows), expected
 
@@ -233,13 +234,13 @@ WRITERS = [callgrind, annotate, collapsed, perf_script, perf_stat, vtune, run_ta
 
 def by_name(profile):
     """The costs that are not zero. What is unlisted has no name."""
-    found = Counter()
+    costs = Counter()
     rows = [(function.name, row) for function, row in profile.self_costs.items()]
     for name, row in rows + ([(None, profile.unlisted)] if profile.unlisted else []):
         for event, cost in profile.named(row).items():
             assert type(cost) is int
-            found[name, event] += Fraction(cost, 10 ** profile.decimals.get(event, 0))
-    return {key: cost for key, cost in found.items() if cost}
+            costs[name, event] += Fraction(cost, 10 ** profile.decimals.get(event, 0))
+    return {key: cost for key, cost in costs.items() if cost}
 
 
 @pytest.mark.parametrize("write", WRITERS)

@@ -1,10 +1,12 @@
 from collections import Counter
+from dataclasses import replace
 from random import Random
 
 import pytest
 
 from cgci.model import rows
 from cgci.model.arrays import across, exact, narrow
+from cgci.model.profile import Profile
 
 
 def block(entries):
@@ -17,9 +19,9 @@ def block(entries):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_pile_has_one_row_a_site_whatever_the_order_and_size(seed, monkeypatch):
+def test_an_accumulator_has_one_row_a_site_whatever_the_order_and_size(seed, monkeypatch):
     monkeypatch.setattr(rows, "_WORTH_MERGING", 16)
-    random, pile, expected = Random(seed), rows.Pile(), Counter()
+    random, accumulator, expected = Random(seed), rows.RowAccumulator(), Counter()
     for _ in range(30):
         lines, most = (
             random.choice([[1, 2], [1, 300], [70_000, 2**40]]),
@@ -29,9 +31,19 @@ def test_a_pile_has_one_row_a_site_whatever_the_order_and_size(seed, monkeypatch
             (random.randrange(40), random.choice(lines), random.choice([rows.OWN, 3]), random.randrange(most))
             for _ in range(random.randint(1, 12))
         ]
-        pile.add(block(entries))
+        accumulator.add(block(entries))
         for *site, cost in entries:
             expected[tuple(site)] += cost
-    whole = pile.whole()
-    found = list(across(whole.function, whole.line, whole.callee, whole.costs[:, 0]))
-    assert sorted(found) == sorted((*site, cost) for site, cost in expected.items())
+    whole = accumulator.merge()
+    actual = list(across(whole.function, whole.line, whole.callee, whole.costs[:, 0]))
+    assert sorted(actual) == sorted((*site, cost) for site, cost in expected.items())
+
+
+def test_a_profile_without_rows_has_a_column_of_costs_for_each_event():
+    profile = Profile(["A", "B"])
+    assert profile.rows.costs.shape == (0, 2)
+    profile.derive("C", {"A": 2})
+    assert profile.rows.costs.shape == (0, 3)
+    profile.absorb(Profile(["D", "A"]))
+    assert profile.rows.costs.shape == (0, 4)
+    assert replace(profile, events=["A"]).rows.costs.shape == (0, 1)

@@ -1,6 +1,6 @@
-"""Read any input. A reader is imported only when it is needed, because start-up time counts."""
+"""Reads a file of any format. A reader is imported only when it is needed, because start-up time counts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from itertools import chain
 from typing import BinaryIO, Protocol, cast
@@ -13,10 +13,16 @@ _REMEDY = (
     "cgci reads Callgrind and Cachegrind files and their annotate reports, collapsed stacks, `perf script`, "
     "`perf stat -x`, VTune CSV, a CSV of names and costs, and its own result.json and CSV files."
 )
+_TEXT_READERS: dict[recognition.Format, str] = {
+    "annotate": "cgci.formats.profilers.annotate",
+    "collapsed": "cgci.formats.profilers.collapsed",
+    "perf_script": "cgci.formats.profilers.perf_script",
+    "perf_stat": "cgci.formats.perf_stat",
+}
 
 
 class _TextReader(Protocol):
-    """The module of a format that holds one run as lines of text."""
+    """Describes the module of a format that holds one run as lines of text."""
 
     REMEDY: str
 
@@ -26,50 +32,61 @@ class _TextReader(Protocol):
 def load(
     stream: BinaryIO, origin: str, *, detailed: bool = False, benchmark: str | None = None
 ) -> list[Column]:
-    """The runs in a file: one named `origin`, or one for each column of a table.
+    """Return the runs in a file: one named `origin`, or one for each column of a table.
 
     `detailed` adds lines, calls and stacks, but no addresses. `benchmark` selects from cgci's own artefacts.
     """
     try:
-        chunks = source.chunks(stream)
-        start = next(chunks, b"")
-        chunks = chain([start], chunks)
-        if recognition.is_json(start):
-            from cgci.formats import result_json
+        chunks = source.read_chunks(stream)
+        first_chunk = next(chunks, b"")
+        chunks = chain([first_chunk], chunks)
+        if recognition.is_json(first_chunk):
+            from cgci.formats.tables import result_json
 
-            return result_json.parse(source.document(chunks), benchmark)
-        rest, head = source.batches(chunks), list[bytes]()
-        while len(head) < recognition.LINES and (batch := next(rest, None)) is not None:
-            head += batch
-        name, batches = recognition.recognise(head[: recognition.LINES]), chain([head], rest)
-        if name == "table":
-            return _read_table(source.document(map(b"".join, batches)), origin, detailed, benchmark)
-        return [Column(origin, _read_run(name, batches, origin, detailed))]
+            return result_json.parse(source.read_whole(chunks), benchmark)
+        format_name, batches = _recognise(source.line_batches(chunks))
+        if format_name == "table":
+            data = source.read_whole(map(b"".join, batches))
+            return _read_csv(data, origin, detailed=detailed, benchmark=benchmark)
+        return [Column(origin, _read_profile(format_name, batches, origin, detailed=detailed))]
     except Malformed as error:
         raise error.located(origin, 1, _REMEDY) from None
 
 
-def _read_run(
-    name: recognition.Format, batches: Iterable[list[bytes]], origin: str, detailed: bool
+def _recognise(batches: Iterator[list[bytes]]) -> tuple[recognition.Format, Iterator[list[bytes]]]:
+    """Return a file's format, and all its lines, including those that were read to recognise it."""
+    first_lines: list[bytes] = []
+    for batch in batches:
+        first_lines += batch
+        if len(first_lines) >= recognition.LINES_NEEDED:
+            break
+    return recognition.recognise(first_lines[: recognition.LINES_NEEDED]), chain([first_lines], batches)
+
+
+def _read_profile(
+    format_name: recognition.Format, batches: Iterable[list[bytes]], origin: str, *, detailed: bool
 ) -> Profile:
-    if name == "callgrind":
+    """Read a format that holds one run, and can be read without holding the whole file."""
+    if format_name == "callgrind":
         from cgci.formats import callgrind
 
         return callgrind.parse(batches, origin, detailed=detailed, addresses=False)
-    reader = cast(_TextReader, import_module(f"cgci.formats.{name}"))
+    reader = cast(_TextReader, import_module(_TEXT_READERS[format_name]))
     text = source.Text(chain.from_iterable(batches))
     try:
         return reader.parse(text, detailed)
     except Malformed as error:
-        raise error.located(origin, text.number, reader.REMEDY) from None
+        raise error.located(origin, text.line_number, reader.REMEDY) from None
 
 
-def _read_table(data: bytes, origin: str, detailed: bool, benchmark: str | None) -> list[Column]:
-    from cgci.formats import result_csv, run_table, sheets, vtune
+def _read_csv(data: bytes, origin: str, *, detailed: bool, benchmark: str | None) -> list[Column]:
+    """Read one of cgci's CSV files, a VTune report or a table of runs, as its header shows."""
+    from cgci.formats.profilers import vtune
+    from cgci.formats.tables import csv_table, result_csv, run_table
 
-    sheet = sheets.read(data)
-    if table := sheet.under(result_csv.is_header):
-        return result_csv.parse(table.without_sum(), benchmark)
-    if table := sheet.under(vtune.is_header):
-        return [Column(origin, vtune.parse(table.without_sum(), detailed))]
-    return run_table.parse(sheet, origin)
+    whole_file = csv_table.read(data)
+    if table := whole_file.under_header(result_csv.is_header):
+        return result_csv.parse(table.without_sum_row(), benchmark)
+    if table := whole_file.under_header(vtune.is_header):
+        return [Column(origin, vtune.parse(table.without_sum_row(), detailed))]
+    return run_table.parse(whole_file, origin)

@@ -1,33 +1,48 @@
-"""The loops that GCC or Clang says it vectorised, from a build's log."""
+"""Reads, from a build's log, which loops GCC or Clang says it vectorised."""
 
 import posixpath
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+FLAGS = re.compile(r"-fopt-info|-Rpass=")  # These make a compiler print its remarks.
+
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
-# Not "basic block part vectorized", nor Clang's "interleaved loop", which is still scalar.
+# This must not match "basic block part vectorized", nor Clang's "interleaved loop", which is still scalar.
 _REMARK = re.compile(
-    rb":(\d+):(?:\d+:)? (?:(?:optimized|note): +loop vectorized|(?:remark: )?vectorized loop)(?!.*width: 1,)"
+    rb":(?P<line>\d+):(?:\d+:)? "
+    rb"(?:(?:optimized|note): +loop vectorized|(?:remark: )?vectorized loop)(?!.*width: 1,)"
 )
-FLAGS = re.compile(r"-fopt-info|-Rpass=")
 
 
 class Remark(NamedTuple):
-    path: str  # from the compiler's folder, which the log need not give
+    """Says where a loop was vectorised."""
+
+    path: str  # relative to the folder in which the compiler ran, which the log need not give
     line: int
 
     def may_be_in(self, file: str, root: str) -> bool:
-        """`file` is from `root`."""
+        """Return whether the remark's path could mean `file`, which is relative to `root`."""
         return f"/{root}/{file}".endswith(f"/{self.path}")
 
 
 def vectorised_loops(log: Iterable[bytes]) -> list[Remark]:
-    """A loop comes once for each copy: instances, inlined calls and GCC's epilogues."""
+    """Return a remark for each vectorised loop in the log.
+
+    A loop comes once for each copy of it: a template's instances, inlined calls and GCC's epilogues.
+    """
     remarks = []
-    for coloured in log:
-        if b"vectorized" in coloured and (found := _REMARK.search(line := _COLOUR.sub(b"", coloured))):
-            # A progress line, or a tool that relays the compiler's output, may come first.
-            path = re.split(rb"\r|: ", line[: found.start()])[-1].strip().decode(errors="replace")
-            remarks.append(Remark(re.sub(r"^(\.\./)+", "", posixpath.normpath(path)), int(found[1])))
+    for coloured_line in log:
+        if b"vectorized" not in coloured_line:
+            continue
+        line = _COLOUR.sub(b"", coloured_line)
+        if remark := _REMARK.search(line):
+            remarks.append(Remark(_path_at_end(line[: remark.start()]), int(remark["line"])))
     return remarks
+
+
+def _path_at_end(text: bytes) -> str:
+    """Return the path with which the text ends, normalised and without any leading `../`."""
+    # A progress line, or the name of a tool that relays the compiler's output, may come first.
+    path = re.split(rb"\r|: ", text)[-1].strip().decode(errors="replace")
+    return re.sub(r"^(\.\./)+", "", posixpath.normpath(path))

@@ -1,4 +1,4 @@
-"""A stream, gzipped or not, as chunks and lines within the limits."""
+"""Reads a stream, gzipped or not, as chunks and lines, and keeps it within the limits."""
 
 import codecs
 import gzip
@@ -9,83 +9,98 @@ from typing import BinaryIO
 from cgci.formats import limits
 from cgci.formats.malformed import Malformed
 
-CHUNK = 2**18  # bytes: small enough for a batch's columns to fit in the processor's cache
+CHUNK = 2**18  # This many bytes are few enough for a batch's columns to fit in the processor's cache.
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
-class _Rewound:
-    """A pipe cannot seek, so this hands back the bytes that were looked at. It also counts what is read."""
+class _PeekedStream:
+    """Looks at a stream's first bytes and then hands them back, since a pipe cannot seek."""
 
     def __init__(self, stream: BinaryIO) -> None:
-        self.stream = stream
-        self.ahead = stream.read(len(_GZIP_MAGIC))
-        self.taken = 0
+        self._stream = stream
+        self._peeked = stream.read(len(_GZIP_MAGIC))
+        self.is_gzip = self._peeked == _GZIP_MAGIC
+        self.bytes_read = 0
 
     def read(self, size: int) -> bytes:
-        data, self.ahead = self.ahead[:size], self.ahead[size:]
-        data += self.stream.read(size - len(data))
-        self.taken += len(data)
+        """Return up to `size` bytes, and count them."""
+        data, self._peeked = self._peeked[:size], self._peeked[size:]
+        data += self._stream.read(size - len(data))
+        self.bytes_read += len(data)
         return data
 
 
-def chunks(stream: BinaryIO) -> Iterator[bytes]:
-    size, line = 0, 1
+def read_chunks(stream: BinaryIO) -> Iterator[bytes]:
+    """Yield the stream's text in chunks, decompressed and without a byte order mark."""
+    size = 0
+    line_number = 1
     try:
-        raw = _Rewound(stream)
-        plain = gzip.open(raw) if raw.ahead == _GZIP_MAGIC else raw  # type: ignore[call-overload]  # noqa: SIM115
+        raw = _PeekedStream(stream)
+        plain = gzip.open(raw) if raw.is_gzip else raw  # type: ignore[call-overload]  # noqa: SIM115
         while chunk := plain.read(CHUNK):
             if b"\0" in chunk:
                 raise Malformed(
                     "this is binary data, or text that is not UTF-8",
                     "Save text as UTF-8. Convert a perf.data file with `perf script`.",
-                    line + chunk.count(b"\n", 0, chunk.index(b"\0")),
+                    line_number + chunk.count(b"\n", 0, chunk.index(b"\0")),
                 )
-            yield chunk if size else chunk.removeprefix(codecs.BOM_UTF8)
+            yield chunk.removeprefix(codecs.BOM_UTF8) if size == 0 else chunk
             size += len(chunk)
-            line += chunk.count(b"\n")
-            _check_size(size, raw.taken, line)
+            line_number += chunk.count(b"\n")
+            _check_size(size, stored_size=raw.bytes_read, line_number=line_number)
     except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise Malformed("the gzip data is damaged or cut short", "Copy the file again.", line) from None
-    except OSError as error:
-        raise Malformed(f"reading failed ({error})", "Check that the file is readable.", line) from None
-
-
-def _check_size(size: int, stored: int, line: int) -> None:
-    if size > limits.FILE:
-        raise Malformed(f"the input is over {limits.FILE // limits.MIB} MiB", "Profile a shorter run.", line)
-    if size > max(limits.COMPRESSION_GRACE, stored * limits.COMPRESSION):
         raise Malformed(
-            f"the gzip data expands more than {limits.COMPRESSION} times, which is over the limit",
+            "the gzip data is damaged or cut short", "Copy the file again.", line_number
+        ) from None
+    except OSError as error:
+        raise Malformed(
+            f"reading failed ({error})", "Check that the file is readable.", line_number
+        ) from None
+
+
+def _check_size(size: int, *, stored_size: int, line_number: int) -> None:
+    """Raise `Malformed` if the text so far is too large, outright or for the bytes that it came from."""
+    if size > limits.MAX_FILE_BYTES:
+        raise Malformed(
+            f"the input is over {limits.MAX_FILE_BYTES // limits.MIB} MiB",
+            "Profile a shorter run.",
+            line_number,
+        )
+    if size > max(limits.COMPRESSION_GRACE_BYTES, stored_size * limits.MAX_COMPRESSION_RATIO):
+        raise Malformed(
+            f"the gzip data expands more than {limits.MAX_COMPRESSION_RATIO} times, which is over the limit",
             "If you trust the file, decompress it first.",
-            line,
+            line_number,
         )
 
 
-def batches(pieces: Iterable[bytes]) -> Iterator[list[bytes]]:
-    """Of lines, with their endings, so that a reader can tell when the last one was cut."""
-    rest, count = b"", 0
-    for piece in pieces:
-        batch = (rest + piece).splitlines(keepends=True)
-        if batch and len(batch[0]) > limits.LINE:
+def line_batches(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """Yield a list of lines for each chunk. They keep their endings, which show if the last one was cut."""
+    unfinished_line = b""
+    lines_yielded = 0
+    for chunk in chunks:
+        batch = (unfinished_line + chunk).splitlines(keepends=True)
+        # Only the first line can be longer than a chunk.
+        if batch and len(batch[0]) > limits.MAX_LINE_BYTES:
             raise Malformed(
-                f"the line is longer than the limit of {limits.LINE // limits.MIB} MiB",
+                f"the line is longer than the limit of {limits.MAX_LINE_BYTES // limits.MIB} MiB",
                 "Check that this file is a profile.",
-                count + 1,
+                lines_yielded + 1,
             )
-        rest = batch.pop() if batch else b""
-        count += len(batch)
+        unfinished_line = batch.pop() if batch else b""
+        lines_yielded += len(batch)
         yield batch
-    yield [rest] if rest else []
+    yield [unfinished_line] if unfinished_line else []
 
 
-def document(pieces: Iterable[bytes]) -> bytes:
-    """All of it, for a format that cannot be read a line at a time."""
+def read_whole(chunks: Iterable[bytes]) -> bytes:
+    """Join the chunks, for a format that cannot be read a line at a time."""
     data = bytearray()
-    for piece in pieces:
-        data += piece
-        if len(data) > limits.DOCUMENT:
+    for chunk in chunks:
+        data += chunk
+        if len(data) > limits.MAX_DOCUMENT_BYTES:
             raise Malformed(
-                f"a CSV or JSON file may not be over {limits.DOCUMENT // limits.MIB} MiB",
+                f"a CSV or JSON file may not be over {limits.MAX_DOCUMENT_BYTES // limits.MIB} MiB",
                 "Pass the profiles that it was made from.",
                 data.count(b"\n") + 1,
             )
@@ -93,15 +108,18 @@ def document(pieces: Iterable[bytes]) -> bytes:
 
 
 class Text:
-    """Decoded lines, which know how far they have been read. A symbol may hold any bytes."""
+    """Yields decoded lines and counts them. A second loop over it carries on where the first one stopped.
+
+    Bytes that are not UTF-8 are replaced, since a symbol may hold any.
+    """
 
     def __init__(self, raw: Iterable[bytes]) -> None:
-        self.raw = iter(raw)
-        self.number = 0
-        self.is_cut = False  # the line has no ending
+        self._lines = iter(raw)
+        self.line_number = 0
+        self.is_cut = False  # True if the latest line had no ending.
 
     def __iter__(self) -> Iterator[str]:
-        for line in self.raw:
-            self.number += 1
+        for line in self._lines:
+            self.line_number += 1
             self.is_cut = not line.endswith((b"\n", b"\r"))
             yield line.decode(errors="replace").rstrip()

@@ -6,22 +6,25 @@ from typing import NamedTuple
 
 
 def legible(text: str) -> str:
-    """Bytes of a path that are not UTF-8, spelt as a profile's reader spells them."""
+    """Replace the bytes of a path that are not UTF-8, in the same way as a profile's reader does."""
     return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 class Frame(NamedTuple):
+    """Names a line of source, and the function in which it is written."""
+
     function: str
     file: str
     line: int
 
 
-# By object and address: the function that holds an instruction, then each one inlined on the way to it.
+# The key is an instruction's object and address. Its frames are the function that holds the instruction,
+# then each one that was inlined on the way to it.
 Frames = Mapping[tuple[str, int], tuple[Frame, ...]]
 
 
 class Instruction(NamedTuple):
-    """In AT&T syntax: the destination comes last."""
+    """Holds a disassembled instruction in AT&T syntax, where the destination comes last."""
 
     address: int
     mnemonic: str
@@ -30,15 +33,17 @@ class Instruction(NamedTuple):
 
 @dataclass(frozen=True)
 class Codebase:
-    """One side's source."""
+    """Gives access to one side's source."""
 
     root: str
     files: frozenset[str]  # the project's own: not generated, fetched or in an untouched submodule
-    read: Callable[[str], str]  # empty for a file that is not there
+    read: Callable[[str], str]  # returns a file's text, which is empty if the file is not there
 
 
 @dataclass(frozen=True)
 class Change:
+    """Holds the source of both sides, and says which files may differ."""
+
     base: Codebase
     head: Codebase
-    paths: Mapping[str, str]  # each file that may differ: its path in head, and its path in base
+    paths: Mapping[str, str]  # maps each such file's path in head to its path in base

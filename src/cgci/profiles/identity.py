@@ -1,98 +1,131 @@
-"""Give each function one identity across runs, and line up its self cost."""
+"""Gives each function one identity across runs, and lines up its self cost.
+
+A *spelling* is a `Function` as one profile gives it. A function can have several: one for each clone that
+the compiler made, each depth of recursion, and each file from which code was inlined.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from cgci.model.profile import Function, Profile
 from cgci.profiles import names
 
 _TRANSLATION_UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".m", ".mm")
 
-Spellings = list[list[Function]]  # what each profile calls one function
+Spellings = list[list[Function]]  # a list for each profile, which is empty if the function is not in it
 
 
 @dataclass(slots=True)
 class AlignedFunction:
-    function: Function  # folded, with a relative path
-    label: str  # its name, and what tells it from any namesake
+    """Holds one function, and its spellings in each of several profiles."""
+
+    function: Function  # with a folded name and a relative path
+    label: str  # its name, and whatever tells it from another function of that name
     spellings: Spellings
     profiles: Sequence[Profile]
 
     def costs(self, column: int) -> dict[str, int] | None:
-        """Its self cost in one profile, if it is there."""
-        profile, found = self.profiles[column], self.spellings[column]
-        return profile.summed([profile.self_costs[function] for function in found]) if found else None
+        """Return its self cost in the profile with this index, or None if it is not there."""
+        profile, spellings = self.profiles[column], self.spellings[column]
+        if not spellings:
+            return None
+        return profile.summed([profile.self_costs[spelling] for spelling in spellings])
 
 
-class _Place(NamedTuple):
+class _FunctionLocation(NamedTuple):
+    """Says where a function is, in terms that do not depend on the folder in which it was built."""
+
     object: str
     file: str
-    unit: str  # the file, if the project compiles it on its own
+    translation_unit: str  # the file, if the project compiles it on its own, and otherwise empty
 
 
 def line_up(profiles: Sequence[Profile], roots: Sequence[str]) -> list[AlignedFunction]:
-    """A row a function; a profile's rows add up to its totals. `roots` are the profiles' source folders."""
-    by_name: dict[str, Spellings] = defaultdict(lambda: [[] for _ in profiles])
-    for column, profile in enumerate(profiles):
-        for function in profile.self_costs:
-            by_name[names.fold(function.name)][column].append(function)
+    """Return every function in the profiles, once each. `roots` are the profiles' source folders.
 
-    rows = []
-    for name, spellings in by_name.items():
-        for binary, in_object in _split(spellings, roots, "object", is_bucket=name == names.UNNAMED).items():
+    Each spelling belongs to exactly one of them, so their costs add up to a profile's totals.
+    """
+    by_name: dict[str, Spellings] = defaultdict(lambda: [[] for _ in profiles])
+    for index, profile in enumerate(profiles):
+        for spelling in profile.self_costs:
+            by_name[names.fold(spelling.name)][index].append(spelling)
+
+    aligned = []
+    for name, namesakes in by_name.items():
+        # Code without a name is no one function, so it is split by object even if no run has two.
+        by_object = _split_namesakes(namesakes, roots, by="object", always=name == names.UNNAMED)
+        for binary, in_object in by_object.items():
             # One name under several files is one function with inlined code, unless the project compiles
             # two of those files on their own: then it is two static functions.
-            for file, members in _split(in_object, roots, "unit").items():
-                home, qualifier = _home(members, profiles, roots), file or binary
+            for file, spellings in _split_namesakes(in_object, roots, by="translation_unit").items():
+                location = _main_location(spellings, profiles, roots)
+                qualifier = file or binary
                 label = f"{name} ({qualifier})" if qualifier else name
-                rows.append(AlignedFunction(Function(home.object, home.file, name), label, members, profiles))
-    return rows
+                function = Function(location.object, location.file, name)
+                aligned.append(AlignedFunction(function, label, spellings, profiles))
+    return aligned
 
 
-def _split(
-    spellings: Spellings, roots: Sequence[str], by: str, is_bucket: bool = False
+def _split_namesakes(
+    spellings: Spellings,
+    roots: Sequence[str],
+    *,
+    by: Literal["object", "translation_unit"],
+    always: bool = False,
 ) -> dict[str, Spellings]:
-    """Namesakes are told apart only where one run has both, and every run knows their places.
-    Otherwise a moved function, or a renamed program, would be two."""
-    if not is_bucket and max(map(len, spellings)) == 1:
-        return {"": spellings}
-    places = [
-        [getattr(_place(function.object, function.file, root), by) for function in found]
-        for found, root in zip(spellings, roots, strict=True)
+    """Group the spellings of one name by a field of their location, or return them all under "".
+
+    They are told apart only where one run has two locations (unless `always`), and every run knows one.
+    Otherwise a moved function, or one in a renamed program, would become two.
+    """
+    unsplit = {"": spellings}
+    if not always and max(map(len, spellings)) == 1:
+        return unsplit
+    keys_by_run = [
+        [getattr(_location(spelling.object, spelling.file, root), by) for spelling in in_run]
+        for in_run, root in zip(spellings, roots, strict=True)
     ]
-    known = [set(found) - {""} for found in places if found]
-    if not all(known) or not (is_bucket or max(map(len, known)) > 1):
-        return {"": spellings}
+    known_key_counts = [len(set(keys) - {""}) for keys in keys_by_run if keys]
+    if min(known_key_counts) == 0:
+        return unsplit
+    if not always and max(known_key_counts) == 1:
+        return unsplit
     groups: dict[str, Spellings] = defaultdict(lambda: [[] for _ in spellings])
-    for column, found in enumerate(spellings):
-        first = min(filter(None, places[column]), default="")
-        for function, place in zip(found, places[column], strict=True):
-            groups[place or first][column].append(function)
+    for index, keys in enumerate(keys_by_run):
+        # A spelling whose key is unknown joins the group that comes first in the alphabet.
+        fallback = min(filter(None, keys), default="")
+        for spelling, key in zip(spellings[index], keys, strict=True):
+            groups[key or fallback][index].append(spelling)
     return groups
 
 
-def _home(spellings: Spellings, profiles: Sequence[Profile], roots: Sequence[str]) -> _Place:
-    """Where the latest run that has a function puts it."""
-    column = len(spellings) - 1
-    while not spellings[column]:
-        column -= 1
+def _main_location(
+    spellings: Spellings, profiles: Sequence[Profile], roots: Sequence[str]
+) -> _FunctionLocation:
+    """Return where the latest run that has a function puts it.
 
-    def place(function: Function) -> _Place:
-        return _place(function.object, function.file, roots[column])
+    Of several spellings, one in a translation unit wins, then one inside the project, then the costliest.
+    """
+    index = len(spellings) - 1
+    while not spellings[index]:
+        index -= 1
+    candidates, root = spellings[index], roots[index]
 
-    def claim(function: Function) -> tuple[bool, bool, list[int]]:
-        found = place(function)
-        return bool(found.unit), names.is_inside(found.file), profiles[column].self_costs[function]
+    def rank(spelling: Function) -> tuple[bool, bool, list[int]]:
+        location = _location(spelling.object, spelling.file, root)
+        costs = profiles[index].self_costs[spelling]
+        return bool(location.translation_unit), names.is_inside(location.file), costs
 
-    latest = spellings[column]
-    return place(max(latest, key=claim) if latest[1:] else latest[0])
+    best = max(candidates, key=rank) if len(candidates) > 1 else candidates[0]
+    return _location(best.object, best.file, root)
 
 
 @cache
-def _place(binary: str, path: str, root: str) -> _Place:
+def _location(binary: str, path: str, root: str) -> _FunctionLocation:
+    """Return the location for a spelling's object and file, in a profile whose source is under `root`."""
     file = names.relative(path, root)
     is_compiled = names.is_inside(file) and file.endswith(_TRANSLATION_UNITS)
-    return _Place(names.object_name(binary), file, file if is_compiled else "")
+    return _FunctionLocation(names.object_name(binary), file, translation_unit=file if is_compiled else "")

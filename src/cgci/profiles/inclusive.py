@@ -1,4 +1,7 @@
-"""Who calls whom, and inclusive cost that counts recursion once."""
+"""Works out who calls whom, and inclusive costs that count recursion once.
+
+Functions are numbers here, which the caller chooses. Several of a profile's spellings may share a number.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -15,128 +18,139 @@ from cgci.model.profile import Function, Profile, accumulate
 from cgci.model.rows import Rows
 from cgci.profiles import graphs
 
-Numbers = dict[Function, int]  # of functions, by one profile's spelling
-Edge = tuple[int, int]  # caller, callee
+Numbers = dict[Function, int]  # the function's number for each spelling in one profile
+Edge = tuple[int, int]  # a caller and a callee
 
+_UNNUMBERED = -1
 # Callgrind spells a function `f'2` while an outer call to it is still running.
 _NESTED = re.compile(r"'\d+(?='|$)")
 
 
 @dataclass
-class Flow:
-    """One side's costs."""
+class GraphCosts:
+    """Holds one profile's costs for the functions and edges of a call graph."""
 
-    own: dict[int, list[int]] = field(default_factory=dict)
+    own: dict[int, list[int]] = field(default_factory=dict)  # self costs
     inclusive: dict[int, list[int]] = field(default_factory=dict)
-    at_most: set[int] = field(default_factory=set)  # recursion leaves only an upper bound on these
-    # Without calls made inside another call to the same callee. An edge with only those has no entry.
+    # Recursion leaves only an upper bound on the inclusive cost of these functions.
+    at_most: set[int] = field(default_factory=set)
+    # These leave out calls made inside another call to the same callee. An edge with only those has no entry.
     costs: dict[Edge, list[int]] = field(default_factory=dict)
-    counts: Counter[Edge] = field(default_factory=Counter)
+    counts: Counter[Edge] = field(default_factory=Counter)  # the number of calls
     edges: set[Edge] = field(default_factory=set)
 
 
 class CallGraph:
+    """Joins the calls of several profiles into one graph. `flows` has each profile's costs in it."""
+
     def __init__(self, profiles: Sequence[Profile], numbers: Sequence[Numbers]) -> None:
         self.events = profiles[0].events
         self.is_sampled = all(profile.stacks for profile in profiles)
-        sides = list(zip(profiles, numbers, strict=True))
-        self.flows = [(_sampled if self.is_sampled else _counted)(*side) for side in sides]
+        read_costs = _costs_from_stacks if self.is_sampled else _costs_from_calls
+        self.flows = [read_costs(*numbered) for numbered in zip(profiles, numbers, strict=True)]
         self.edges = sorted({edge for flow in self.flows for edge in flow.edges})
         self.callees: dict[int, list[int]] = {function: [] for flow in self.flows for function in flow.own}
         for caller, callee in self.edges:
             self.callees[caller].append(callee)
-        # Over both sides, so that their flame graphs have one shape.
+        # Cycles are found over all the profiles together, so that their flame graphs have one shape.
         components = graphs.cycles_callees_first(self.callees)
         self.cycles = [members for members in components if len(members) > 1]
+        # A component is known by its first member.
         self.component = {function: members[0] for members in components for function in members}
         if not self.is_sampled:
-            for flow, side in zip(self.flows, sides, strict=True):
-                self._add_up(flow, *side)
+            for flow, profile, profile_numbers in zip(self.flows, profiles, numbers, strict=True):
+                self._add_inclusive_costs(flow, profile, profile_numbers)
 
     @staticmethod
     def is_in(profiles: Sequence[Profile]) -> bool:
-        """A report with a cut-off has only part of one."""
-        is_whole = all(profile.unlisted is None for profile in profiles)
-        return is_whole and (all(p.stacks for p in profiles) or all(p.has_calls for p in profiles))
+        """Return whether the profiles hold a whole call graph. A report with a cut-off has only a part."""
+        if any(profile.unlisted is not None for profile in profiles):
+            return False
+        return all(profile.stacks for profile in profiles) or all(profile.has_calls for profile in profiles)
 
     def leads_back(self, callees: set[int], callers: set[int]) -> bool:
-        if len(callers) == 1:  # the usual case, which needs no walk
-            return any(self.component[a] == self.component[b] for a in callers for b in callees)
+        """Return whether a chain of calls leads from any of the callees back to any of their callers."""
+        if len(callers) == 1:  # This is the usual case, and it needs no walk.
+            (caller,) = callers
+            return any(self.component[caller] == self.component[callee] for callee in callees)
         return not callers.isdisjoint(graphs.reachable(self.callees.__getitem__, callees))
 
-    def _add_up(self, flow: Flow, profile: Profile, numbers: Numbers) -> None:
-        outermost, component = _outermost(numbers), self.component
-        calls, caller, callee = _calls(profile, numbers)
-        spellings = Numbering(profile.functions)
-        is_outermost = np.isin(calls.callee, spellings.column(outermost.values()))
-        cycle_of = np.array([component.get(numbers.get(f, -1), -1) for f in profile.functions])
-        leaves, is_other = cycle_of[calls.function] != cycle_of[calls.callee], caller != callee
-        # What each pays for its calls.
-        of_function = _sums(calls.costs, is_other, caller)
-        of_component = _sums(calls.costs, leaves, cycle_of[calls.function])
-        of_spelling = _sums(calls.costs, calls.is_call, calls.function)
-        flow.costs = _sums(calls.costs, is_other & (leaves | is_outermost), caller, callee)
+    def _add_inclusive_costs(self, flow: GraphCosts, profile: Profile, numbers: Numbers) -> None:
+        """Fill in the inclusive costs of functions and edges, from the costs of a profile's calls.
+
+        A function costs its self cost plus its calls to others, but in a cycle that counts work twice.
+        Say that f calls g, which calls f again, and each of the three does 10 of work:
+
+            f's self cost is 20 and its call to g costs 20, which would make 40, in a run that cost 30.
+            If the inner call is spelt f'2, the outer f alone gives the exact cost: 10 + 20.
+            Otherwise the cost of the whole cycle, 30, is an upper bound.
+        """
+        outermost = _outermost_spellings(numbers)
+        calls, caller, callee = _numbered_calls(profile, numbers)
+        spelling_indices = Numbering(profile.functions)
+        enters_outermost = np.isin(calls.callee, spelling_indices.column(outermost.values()))
+        function_numbers = (numbers.get(spelling, _UNNUMBERED) for spelling in profile.functions)
+        components = np.array([self.component.get(number, _UNNUMBERED) for number in function_numbers])
+        leaves_component = components[calls.function] != components[calls.callee]
+        calls_another = caller != callee
+
+        calls_by_function = _sums_by_keys(calls.costs, caller, where=calls_another)
+        calls_by_component = _sums_by_keys(calls.costs, components[calls.function], where=leaves_component)
+        calls_by_spelling = _sums_by_keys(calls.costs, calls.function, where=calls.is_call)
+        flow.costs = _sums_by_keys(
+            calls.costs, caller, callee, where=calls_another & (leaves_component | enters_outermost)
+        )
         zeros = [0] * len(self.events)
 
-        def with_calls(own: Iterable[int], paid: list[int] | None) -> list[int]:
-            return list(map(add, own, paid or zeros))
+        def with_calls(self_costs: Iterable[int], call_sums: dict[Any, list[int]], key: int) -> list[int]:
+            return list(map(add, self_costs, call_sums.get((key,), zeros)))
 
-        flow.inclusive = {f: with_calls(own, of_function.get((f,))) for f, own in flow.own.items()}
+        for function, self_costs in flow.own.items():
+            flow.inclusive[function] = with_calls(self_costs, calls_by_function, function)
         for cycle in self.cycles:
             members = [function for function in cycle if function in flow.own]
-            own = profile.summed(flow.own[function] for function in members).values()
-            whole_cycle = with_calls(own, of_component.get((component[cycle[0]],)))
+            cycle_self_costs = profile.summed(flow.own[function] for function in members).values()
+            whole_cycle = with_calls(cycle_self_costs, calls_by_component, self.component[cycle[0]])
             for function in members:
                 if outer := outermost.get(function):
+                    outer_costs = profile.self_costs.get(outer, zeros)
                     flow.inclusive[function] = with_calls(
-                        profile.self_costs.get(outer, zeros), of_spelling.get((spellings[outer],))
+                        outer_costs, calls_by_spelling, spelling_indices[outer]
                     )
                 else:
                     flow.inclusive[function] = list(map(min, flow.inclusive[function], whole_cycle))
                     flow.at_most.add(function)
-        _keep_within_totals(flow, profile)
+        _cap_at_totals(flow, profile)
 
 
-def _with_self_costs(profile: Profile, numbers: Numbers) -> Flow:
-    flow, zeros = Flow(), [0] * len(profile.events)
-    for function, number in numbers.items():
-        accumulate(flow.own, number, profile.self_costs.get(function, zeros))
+def _self_costs_only(profile: Profile, numbers: Numbers) -> GraphCosts:
+    flow = GraphCosts()
+    zeros = [0] * len(profile.events)
+    for spelling, function in numbers.items():
+        accumulate(flow.own, function, profile.self_costs.get(spelling, zeros))
     return flow
 
 
-def _counted(profile: Profile, numbers: Numbers) -> Flow:
-    flow = _with_self_costs(profile, numbers)
-    calls, caller, callee = _calls(profile, numbers)
-    is_nested = np.array([bool(_NESTED.search(function.name)) for function in profile.functions], bool)
-    # Entering a part that the compiler split off is no call.
-    is_real = (caller != callee) | (calls.function == calls.callee) | is_nested[calls.callee]
-    flow.counts.update(_sums(calls.count, is_real, caller, callee))
+def _costs_from_calls(profile: Profile, numbers: Numbers) -> GraphCosts:
+    """Return the self costs, edges and counts of calls. Inclusive costs must wait until cycles are known."""
+    flow = _self_costs_only(profile, numbers)
+    calls, caller, callee = _numbered_calls(profile, numbers)
+    is_nested = np.array([bool(_NESTED.search(spelling.name)) for spelling in profile.functions], bool)
+    # Entering a part that the compiler split off from the same function is no call.
+    is_real_call = (caller != callee) | (calls.function == calls.callee) | is_nested[calls.callee]
+    flow.counts.update(_sums_by_keys(calls.count, caller, callee, where=is_real_call))
     flow.edges.update(flow.counts)
     return flow
 
 
-def _calls(profile: Profile, numbers: Numbers) -> tuple[Rows, Array, Array]:
-    """With the numbers of their callers and callees."""
-    calls = profile.rows[profile.rows.is_call]
-    number = np.array([numbers.get(function, -1) for function in profile.functions], np.int32)
-    return calls, number[calls.function], number[calls.callee]
-
-
-def _sums(values: Array, chosen: Array, *keys: Array) -> dict[Any, Any]:
-    """Of the chosen rows, by the tuple of their keys."""
-    keys = tuple(key[chosen] for key in keys)
-    groups = Groups(*keys)
-    sums = groups.sums(values[chosen]).tolist()
-    return dict(zip(across(*(key[groups.firsts] for key in keys)), sums, strict=True))
-
-
-def _sampled(profile: Profile, numbers: Numbers) -> Flow:
-    flow = _with_self_costs(profile, numbers)
+def _costs_from_stacks(profile: Profile, numbers: Numbers) -> GraphCosts:
+    """Return the costs of a sampled profile, in which a stack counts once for each function on it."""
+    flow = _self_costs_only(profile, numbers)
     for stack, costs in profile.stacks.items():
-        path = [numbers[function] for function in stack]
+        path = [numbers[spelling] for spelling in stack]
         for function in set(path):
             accumulate(flow.inclusive, function, costs)
-        entered = set(path[:1])
+        entered = {path[0]}
         for caller, callee in pairwise(path):
             flow.edges.add((caller, callee))
             if callee not in entered:
@@ -145,22 +159,44 @@ def _sampled(profile: Profile, numbers: Numbers) -> Flow:
     return flow
 
 
-def _outermost(numbers: Numbers) -> dict[int, Function]:
-    """The one spelling of a function that never runs inside itself, where the profiler tells them apart."""
-    plain: dict[int, list[Function]] = defaultdict(list)
-    for function, number in numbers.items():
-        if not _NESTED.search(function.name):
-            plain[number].append(function)
-    if sum(map(len, plain.values())) == len(numbers):
+def _numbered_calls(profile: Profile, numbers: Numbers) -> tuple[Rows, Array, Array]:
+    """Return the profile's rows of calls, the number of each one's caller, and that of its callee."""
+    calls = profile.rows[profile.rows.is_call]
+    number = np.array([numbers.get(spelling, _UNNUMBERED) for spelling in profile.functions], np.int32)
+    return calls, number[calls.function], number[calls.callee]
+
+
+def _sums_by_keys(values: Array, *keys: Array, where: Array) -> dict[Any, Any]:
+    """Add up the values in the rows that the mask `where` selects, by the tuple of each row's keys."""
+    keys = tuple(key[where] for key in keys)
+    groups = Groups(*keys)
+    group_keys = across(*(key[groups.firsts] for key in keys))
+    return dict(zip(group_keys, groups.sums(values[where]).tolist(), strict=True))
+
+
+def _outermost_spellings(numbers: Numbers) -> dict[int, Function]:
+    """Return, for each function that has exactly one, the spelling that never runs inside itself.
+
+    The result is empty for a profiler that does not mark nested calls.
+    """
+    unmarked: dict[int, list[Function]] = defaultdict(list)
+    for spelling, function in numbers.items():
+        if not _NESTED.search(spelling.name):
+            unmarked[function].append(spelling)
+    if sum(map(len, unmarked.values())) == len(numbers):
         return {}
-    return {number: spellings[0] for number, spellings in plain.items() if len(spellings) == 1}
+    return {function: spellings[0] for function, spellings in unmarked.items() if len(spellings) == 1}
 
 
-def _keep_within_totals(flow: Flow, profile: Profile) -> None:
-    """Callgrind charges the last few instructions to the calls in progress, and to no function."""
-    for column, total in enumerate(profile.totals().values()):
+def _cap_at_totals(flow: GraphCosts, profile: Profile) -> None:
+    """Lower any inclusive cost that exceeds the run's total.
+
+    Callgrind charges the last few instructions to the calls in progress, and to no function.
+    """
+    for event_index, total in enumerate(profile.totals().values()):
         # Memory can be given back, and then a part may well exceed the whole.
-        if all(costs[column] >= 0 for costs in flow.own.values()):
-            for costs in (*flow.inclusive.values(), *flow.costs.values()):
-                if costs[column] > total:
-                    costs[column] = total
+        if any(costs[event_index] < 0 for costs in flow.own.values()):
+            continue
+        for costs in (*flow.inclusive.values(), *flow.costs.values()):
+            if costs[event_index] > total:
+                costs[event_index] = total

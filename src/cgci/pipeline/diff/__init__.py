@@ -1,1 +1,1 @@
-"""`cgci diff`: read profiles from files, and tabulate them."""
+"""Does the work of `cgci diff`: `inputs` reads runs from files, and `tabulate` makes a table of them."""

@@ -1,4 +1,4 @@
-"""The files given to `cgci diff`, as named columns."""
+"""Reads the files given to `cgci diff`, and names their runs."""
 
 import os
 import sys
@@ -11,50 +11,72 @@ from cgci.formats.load import load
 from cgci.model.profile import Column
 from cgci.report.numbers import plural
 
-_WORTH_A_PROCESS = 2**19  # bytes
+_STDIN = "-"
+_BYTES_WORTH_A_PROCESS = 2**19  # Reading less than this is quicker than starting a process to do it.
 
 
 def read(
     files: Sequence[str], names: Sequence[str], benchmark: str | None, export: Path | None, cores: int
 ) -> list[Column]:
-    columns, unnamed = [], []
-    for file, loaded in zip(files, _load_all(files, benchmark, cores), strict=True):
-        columns += loaded
-        if [column.name for column in loaded] == [file]:
-            unnamed += loaded
-            if export and export.exists() and file != "-" and export.samefile(file):
+    """Return the runs in the files, in order.
+
+    `names` has one for each run, or one for each file that is not a table. `export` is where
+    `--csv-export` will write, which may be one of the tables, but not a profile.
+    """
+    runs: list[Column] = []
+    named_by_path: list[Column] = []
+    for file, runs_in_file in zip(files, _load_all(files, benchmark, cores), strict=True):
+        runs += runs_in_file
+        is_profile = [run.name for run in runs_in_file] == [file]
+        if is_profile:
+            named_by_path += runs_in_file
+            if export and export.exists() and file != _STDIN and export.samefile(file):
                 raise UsageError(f"`--csv-export` would overwrite the profile {file}.", "Name a CSV file.")
-    # What the paths have in common says nothing about a column.
-    shared = "/".join(os.path.commonprefix([column.name.split("/")[:-1] for column in unnamed]))  # noqa: RUF071
-    for column in unnamed if shared else ():
-        column.name = column.name.removeprefix(f"{shared}/")
-    rename(columns if len(names) == len(columns) else unnamed, names)
-    return columns
+    _remove_shared_folder(named_by_path)
+    rename(runs if len(names) == len(runs) else named_by_path, names)
+    return runs
 
 
 def rename(columns: list[Column], names: Sequence[str]) -> None:
-    if names and len(names) != len(columns):
+    """Give the columns these names, in order. With no names, they keep their own."""
+    if not names:
+        return
+    if len(names) != len(columns):
         raise UsageError(
             f"`--csv-names` gives {plural(len(names), 'name')} for {plural(len(columns), 'run')}.",
             "Give one for each column, or for each input that is not a table.",
         )
-    for column, name in zip(columns, names, strict=False):
+    for column, name in zip(columns, names, strict=True):
         column.name = name
 
 
+def _remove_shared_folder(runs: list[Column]) -> None:
+    """Shorten names that are paths. The folder that they have in common says nothing about a run."""
+    folders = [run.name.split("/")[:-1] for run in runs]
+    shared = "/".join(os.path.commonprefix(folders))  # noqa: RUF071
+    if shared:
+        for run in runs:
+            run.name = run.name.removeprefix(f"{shared}/")
+
+
 def _load_all(files: Sequence[str], benchmark: str | None, cores: int) -> list[list[Column]]:
-    read_one = partial(_load, benchmark=benchmark)
+    """Return the runs in each file, using several processes where that saves time."""
+    load_file = partial(_load_file, benchmark=benchmark)
     sizes = [_size_if_shareable(file) for file in files]
-    if not all(sizes) or sum(sizes) - max(sizes) < _WORTH_A_PROCESS:
-        return list(map(read_one, files))
+    # The largest file takes as long either way, so only the others can be saved.
+    if not all(sizes) or sum(sizes) - max(sizes) < _BYTES_WORTH_A_PROCESS:
+        return list(map(load_file, files))
     from cgci.process import workers
 
-    return list(workers.mapped(read_one, files, cores))
+    return list(workers.mapped(load_file, files, cores))
 
 
 def _size_if_shareable(file: str) -> int:
-    """A stream can be read only once, and perhaps only by this process."""
-    if file == "-" or file.startswith(("/dev/", "/proc/")):
+    """Return the size of a regular file, or else 0.
+
+    A stream can be read only once, and perhaps only by this process.
+    """
+    if file == _STDIN or file.startswith(("/dev/", "/proc/")):
         return 0
     try:
         return Path(file).stat().st_size if Path(file).is_file() else 0
@@ -62,10 +84,10 @@ def _size_if_shareable(file: str) -> int:
         return 0
 
 
-def _load(file: str, benchmark: str | None) -> list[Column]:
+def _load_file(file: str, benchmark: str | None) -> list[Column]:
     try:
-        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
+        with sys.stdin.buffer if file == _STDIN else Path(file).open("rb") as stream:
             return load(stream, file, detailed=True, benchmark=benchmark)
     except OSError as error:
-        kind = UsageError if isinstance(error, FileNotFoundError | IsADirectoryError) else ProfileError
-        raise kind(f"Cannot read {file}: {error.strerror}.", "Check the path.") from None
+        error_type = UsageError if isinstance(error, FileNotFoundError | IsADirectoryError) else ProfileError
+        raise error_type(f"Cannot read {file}: {error.strerror}.", "Check the path.") from None

@@ -1,4 +1,4 @@
-"""From runs to a finished table, in whichever form was asked for."""
+"""Makes a table from runs, and renders or exports it in whichever form was asked for."""
 
 import re
 import tempfile
@@ -8,40 +8,40 @@ from pathlib import Path
 
 from cgci.attribution.causes import Explanation
 from cgci.errors import UsageError
-from cgci.model.profile import Column, Profile
-from cgci.pipeline.diff import comparable
+from cgci.model.profile import Column
+from cgci.pipeline.diff.event_choice import choose_event
+from cgci.pipeline.diff.explanation import explain_last_run
+from cgci.pipeline.diff.inclusive_table import with_inclusive_costs
 from cgci.profiles import names
-from cgci.profiles.inclusive import CallGraph
-from cgci.profiles.scope import source_root
-from cgci.profiles.table import Choices, RunTable, largest
+from cgci.profiles.row_selection import largest_rows, select_rows
+from cgci.profiles.table import RunTable, TableRow
 from cgci.report.render import spreadsheet, terminal
-from cgci.report.runs import columns, exports
-from cgci.report.runs.columns import Sheet
+from cgci.report.runs import exports
+from cgci.report.runs.blocks import table_blocks
+from cgci.report.runs.cells import ALL_FIGURES
+from cgci.report.runs.comment import render_comment
+from cgci.report.runs.view import RunTableView
 
-_HOT_SPOTS = 30
-_CHARTED = 6
+_HOT_SPOT_ROWS = 30  # A single run lists this many functions by default, which is about a screenful.
+_CHARTED_ROWS = 6  # Each function takes a chart of its own, so only a few fit in a picture.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """The options of `cgci diff` and `cgci log`."""
+    """Holds the options that `cgci diff` and `cgci log` share, and `--inclusive`."""
 
-    style: str = "text"
+    style: str = "text"  # --format
     event: str | None = None
     inclusive: bool = False
-    everything: bool = False
-    pattern: re.Pattern[str] | None = None
+    everything: bool = False  # --all
+    pattern: re.Pattern[str] | None = None  # --filter
     limit: int | None = None
     sort_by: str | None = None
     relative_to: str = "first"
     show: Sequence[str] = ()
-    replacements: Sequence[tuple[str, str]] = ()
+    replacements: Sequence[tuple[str, str]] = ()  # --string-replace
     csv_export: Path | None = None
     export_graph: Path | None = None
-
-    @property
-    def is_for_programs(self) -> bool:
-        return self.style in ("json", "csv")
 
     def __post_init__(self) -> None:
         if self.export_graph and self.export_graph.suffix.lower() not in ("", ".svg"):
@@ -49,106 +49,113 @@ class Layout:
                 f"`--export-graph` draws SVG, not {self.export_graph.name}.", "End its name in .svg."
             )
 
+    @property
+    def is_for_programs(self) -> bool:
+        """Return whether the output is meant for another program, rather than for a person."""
+        return self.style in ("json", "csv")
+
+    @property
+    def figures(self) -> Sequence[str]:
+        """Return the figures that `--show` asks for, in its order and once each."""
+        if not self.show or "all" in self.show:
+            return ALL_FIGURES
+        return list(dict.fromkeys(self.show))
+
 
 def sheet_of(
     runs: list[Column], layout: Layout, title: str | None = None, *, explained: bool = True
-) -> Sheet:
-    for run in runs if layout.inclusive else ():
-        if run.profile:
-            run.profile.list_callers()
-    table = RunTable.of(runs, comparable.choose_event(runs, layout.event), layout.replacements)
-    references = table.references(layout.relative_to)
+) -> RunTableView:
+    """Return the runs' table, with the rows to show and, if `explained`, the causes of the last change."""
+    if layout.inclusive:
+        # A function with no self cost still needs a row for its inclusive cost.
+        for run in runs:
+            if run.profile:
+                run.profile.list_callers()
+    table = _self_cost_table(runs, layout)
+    references = table.reference_columns(layout.relative_to)
     explanation = Explanation([], [])
     if explained and references[-1] is not None and layout.style != "csv":
-        explanation = comparable.explain(table, references[-1])
+        explanation = explain_last_run(table, references[-1])
     if layout.inclusive:
-        table = _inclusive(table)
-    choices = Choices(
-        layout.relative_to, layout.sort_by, layout.everything or layout.is_for_programs, layout.pattern
+        table = with_inclusive_costs(table)
+    shown_rows, omitted_row_count = _rows_to_show(table, layout)
+    return RunTableView(
+        title=title,
+        table=table,
+        shown_rows=shown_rows,
+        omitted_row_count=omitted_row_count,
+        references=references,
+        explanation=explanation,
+        is_inclusive=layout.inclusive,
     )
-    entries = wanted = table.chosen(choices)
-    lists_hot_spots = len(runs) == 1 and not choices.everything
-    if (limit := _HOT_SPOTS if layout.limit is None and lists_hot_spots else layout.limit) is not None:
-        entries = wanted[:limit] if layout.sort_by else largest(wanted, limit)
-    return Sheet(title, table, entries, len(wanted) - len(entries), references, explanation, layout.inclusive)
 
 
-def drawn(sheets: list[Sheet], layout: Layout) -> str:
-    show = columns.SHOWN if not layout.show or "all" in layout.show else list(dict.fromkeys(layout.show))
+def drawn(sheets: list[RunTableView], layout: Layout) -> str:
+    """Render the tables in the format that was asked for. JSON and CSV hold only the first."""
     match layout.style:
         case "json":
-            return exports.as_json(sheets[0])
+            return exports.render_json(sheets[0])
         case "csv":
-            return exports.as_csv(sheets[0].table, sheets[0].entries)
+            return exports.render_csv(sheets[0].table, sheets[0].shown_rows)
         case "markdown":
-            return columns.as_comment(sheets, show)
+            return render_comment(sheets, layout.figures)
         case "html":
-            return _page(sheets, show)
-    return terminal.draw([block for sheet in sheets for block in columns.blocks(sheet, show)]) + "\n"
+            from cgci.pipeline.diff.html_page import render_page
+
+            return render_page(sheets, layout.figures)
+    return terminal.draw([block for view in sheets for block in table_blocks(view, layout.figures)]) + "\n"
 
 
 def export(runs: list[Column], layout: Layout) -> None:
-    """A table that grows run by run must lose nothing, so it has every row, whatever is shown."""
+    """Write the files that `--csv-export` and `--export-graph` ask for."""
     if not layout.csv_export and not layout.export_graph:
         return
-    table = RunTable.of(runs, comparable.choose_event(runs, layout.event), layout.replacements)
+    table = _self_cost_table(runs, layout)
     if layout.csv_export:
-        text = exports.as_csv(table, table.chosen(Choices(sort_by="symbol", everything=True)))
-        _replace(layout.csv_export, spreadsheet.BYTE_ORDER_MARK + text)
+        # A table that grows run by run must lose nothing, so it has every row, whatever is shown.
+        rows = select_rows(table, include_unchanged=True, sort_by="symbol")
+        _write_atomically(layout.csv_export, spreadsheet.BYTE_ORDER_MARK + exports.render_csv(table, rows))
     if layout.export_graph:
-        from cgci.report.runs import chart
-
-        entries = largest(table.chosen(Choices(pattern=layout.pattern)), _CHARTED)
-        rows = [
-            (f"Total {table.event}", table.totals),
-            *((names.for_display(e.label), e.values) for e in entries),
-        ]
-        series = [
-            chart.Series(title, [None if v is None else float(v) for v in values]) for title, values in rows
-        ]
-        _replace(layout.export_graph, chart.draw([run.name for run in runs], series))
+        _write_atomically(layout.export_graph, _render_chart(table, layout.pattern))
 
 
-def _inclusive(table: RunTable) -> RunTable:
-    for column in table.columns:
-        if column.profile and not column.profile.has_calls and not column.profile.stacks:
-            raise UsageError(
-                f"{column.name} has no call graph.", "For `--inclusive`, give raw callgrind files or stacks."
-            )
-
-    def costs_in(profile: Profile, at: int) -> list[int]:
-        numbers = {f: number for number, entry in enumerate(table.entries) for f in entry.spellings[at]}
-        flow, column = CallGraph([profile], [numbers]).flows[0], profile.events.index(table.event)
-        for number in flow.at_most:
-            table.entries[number].is_bound = True
-        return [flow.inclusive[n][column] if n in flow.inclusive else 0 for n in range(len(table.entries))]
-
-    return table.valued(costs_in)
+def _self_cost_table(runs: list[Column], layout: Layout) -> RunTable:
+    return RunTable.from_runs(runs, choose_event(runs, layout.event), layout.replacements)
 
 
-def _page(sheets: list[Sheet], show: Sequence[str]) -> str:
-    from cgci.process import graphviz
-    from cgci.report import page
-    from cgci.report.page.page_input import PageInput
-    from cgci.report.page.sections import section
+def _rows_to_show(table: RunTable, layout: Layout) -> tuple[list[TableRow], int]:
+    """Return the rows to show, and how many more a limit on their number leaves out."""
+    shows_everything = layout.everything or layout.is_for_programs
+    rows = select_rows(
+        table,
+        include_unchanged=shows_everything,
+        pattern=layout.pattern,
+        sort_by=layout.sort_by,
+        relative_to=layout.relative_to,
+    )
+    limit = layout.limit
+    if limit is None and len(table.columns) == 1 and not shows_everything:
+        limit = _HOT_SPOT_ROWS
+    if limit is None:
+        return rows, 0
+    shown = rows[:limit] if layout.sort_by else largest_rows(rows, limit)
+    return shown, len(rows) - len(shown)
 
-    sections = []
-    for sheet in sheets:
-        last = len(sheet.table.columns) - 1
-        reference = sheet.references[last]
-        pair = [sheet.table.columns[at] for at in sorted({0 if reference is None else reference, last})]
-        if shown := [column for column in pair if column.profile]:
-            roots = [source_root(column.profile) for column in shown if column.profile]
-            title = sheet.title or " → ".join(column.name for column in shown)
-            exhibit = PageInput(title, sheet.table.event, shown, roots, causes=sheet.explanation.causes)
-            sections.append(section(exhibit, graphviz.draw))
-    return page.render([block for sheet in sheets for block in columns.blocks(sheet, show, 10)], sections)
+
+def _render_chart(table: RunTable, pattern: re.Pattern[str] | None) -> str:
+    """Return an SVG picture of the total, and of the matching functions that change most."""
+    from cgci.report.runs import chart
+
+    series = [chart.ChartSeries(f"Total {table.event}", table.totals)]
+    for row in largest_rows(select_rows(table, pattern=pattern), _CHARTED_ROWS):
+        series.append(chart.ChartSeries(names.for_display(row.label), row.values))
+    return chart.render_svg([run.name for run in table.columns], series)
 
 
-def _replace(file: Path, text: str) -> None:
-    """In one step, so that a failure leaves the old file whole."""
+def _write_atomically(file: Path, text: str) -> None:
+    """Replace a file's text in one step, so that a failure leaves the old file whole."""
     file = file.resolve()
-    if file.exists() and not file.is_file():  # such as /dev/stdout
+    if file.exists() and not file.is_file():  # A device such as /dev/stdout cannot be replaced.
         file.write_text(text, encoding="utf-8", newline="")
         return
     if not file.parent.is_dir():
@@ -156,6 +163,6 @@ def _replace(file: Path, text: str) -> None:
             f"Cannot write {file}: its folder does not exist.", "Make the folder, or choose another path."
         )
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".cgci-") as folder:
-        draft = Path(folder, file.name)
-        draft.write_text(text, encoding="utf-8", newline="")
-        draft.replace(file)
+        temporary = Path(folder, file.name)
+        temporary.write_text(text, encoding="utf-8", newline="")
+        temporary.replace(file)

@@ -1,1 +1,1 @@
-"""What a report says about any number of runs side by side, for `cgci diff` and `cgci log`."""
+"""Reports on any number of runs side by side, for `cgci diff` and `cgci log`."""
