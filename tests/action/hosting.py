@@ -10,7 +10,7 @@ from pathlib import Path
 from click.testing import CliRunner, Result
 
 from cgci.action.__main__ import main
-from cgci.action.job import Job
+from cgci.action.job_folder import JobFolder
 
 API = "https://api.github.example"
 TOKEN = "ghs_not-a-real-token"
@@ -52,9 +52,9 @@ class Runner:
 
     def __post_init__(self) -> None:
         self.workspace = self.folder / "workspace"
-        self.job = Job(self.folder / "job")
+        self.job = JobFolder(self.folder / "job")
         self.workspace.mkdir()
-        self.job.folder.mkdir()
+        self.job.root.mkdir()
 
     def check_out(self, commit: str) -> None:
         """At depth 1, with the token left in .git/config."""
@@ -85,14 +85,14 @@ class Runner:
         handler = signal.getsignal(signal.SIGTERM)
         try:
             env = {**self.env, **given}
-            return CliRunner().invoke(main, [name, str(self.job.folder)], env=env, catch_exceptions=False)
+            return CliRunner().invoke(main, [name, str(self.job.root)], env=env, catch_exceptions=False)
         finally:
             signal.signal(signal.SIGTERM, handler)
 
     def fetch(self, **inputs: str) -> tuple[str, str]:
         done = self.step("fetch", **inputs)
         assert done.exit_code == 0, done.output
-        return self.job.plan().base, self.job.plan().head
+        return self.job.fetch_outcome().base, self.job.fetch_outcome().head
 
     def outputs(self) -> dict[str, str]:
         return dict(re.findall(r"(.+)<<\w+\n(.*)\n", (self.folder / "outputs").read_text()))

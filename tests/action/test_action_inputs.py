@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from cgci.action.inputs import Inputs
+from cgci.action.inputs import ActionInputs
 from cgci.errors import UsageError
 
 PROJECT = Path(__file__).parents[2]
@@ -12,7 +12,7 @@ ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
 
 
 def given(**inputs):
-    return Inputs.from_environment({f"CGCI_{name.upper()}": value for name, value in inputs.items()})
+    return ActionInputs.from_environment({f"CGCI_{name.upper()}": value for name, value in inputs.items()})
 
 
 def test_lists_may_be_written_with_spaces_commas_or_lines():
@@ -22,7 +22,7 @@ def test_lists_may_be_written_with_spaces_commas_or_lines():
 
     assert inputs.packages == ("g++-12", "libc6:i386", "zlib1g-dev=1:1.3~rc1")
     assert inputs.pass_env == ("A", "b_1")
-    assert inputs.artefact == "cgci-x86_gcc_ O2"
+    assert inputs.artefact_name == "cgci-x86_gcc_ O2"
 
 
 @pytest.mark.parametrize(
@@ -63,12 +63,12 @@ def test_action_yml_wires_every_input_to_the_fetch_step():
     fetch = next(step for step in ACTION["runs"]["steps"] if step["id"] == "fetch")
     names = {name.replace("-", "_"): name for name in ACTION["inputs"]}
 
-    assert names.keys() == {*Inputs.model_fields, "token"}
+    assert names.keys() == {*ActionInputs.model_fields, "token"}
     for field, name in names.items():
         assert fetch["env"][f"CGCI_{field.upper()}"] == f"${{{{ inputs.{name} }}}}"
     assert (
         given(**{field: ACTION["inputs"][name].get("default", "") for field, name in names.items()})
-        == Inputs()
+        == ActionInputs()
     )
 
 

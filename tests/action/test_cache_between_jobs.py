@@ -5,7 +5,7 @@ import pytest
 from action.hosting import Hosted
 
 from cgci.action import cache
-from cgci.action.job import Job
+from cgci.action.job_folder import JobFolder
 
 ON_RUNNER = {"container": "false", "run": "/bin/true", "cache": "always"}
 
@@ -18,8 +18,8 @@ def pushed(runner, origin):
 
 
 def use_again(runner, **inputs) -> dict[str, str]:
-    runner.job = Job(runner.job.folder.with_name(f"{runner.job.folder.name}-again"))
-    runner.job.folder.mkdir()
+    runner.job = JobFolder(runner.job.root.with_name(f"{runner.job.root.name}-again"))
+    runner.job.root.mkdir()
     runner.fetch(**inputs)
     return runner.outputs()
 
@@ -48,7 +48,7 @@ def test_a_new_base_has_a_new_key_in_the_same_family(runner, origin):
 def test_what_may_be_private_is_not_saved_where_a_fork_could_read_it(runner, private):
     def saves(**inputs):
         use_again(runner, **inputs)
-        return runner.job.plan().saves_cache
+        return runner.job.fetch_outcome().saves_cache
 
     assert saves()
     assert not saves(**private)
@@ -62,14 +62,14 @@ def test_a_submodule_may_be_private(runner, origin):
     runner.start("push", origin.pin("lib", "../library", library.commit("secret.c")))
 
     assert "a submodule may be private" in runner.step("fetch").output
-    assert not runner.job.plan().saves_cache
+    assert not runner.job.fetch_outcome().saves_cache
 
 
 def test_the_cache_can_be_switched_off(runner):
     runner.fetch(cache="false")
 
     assert "cache" not in runner.outputs()
-    assert not runner.job.plan().saves_cache
+    assert not runner.job.fetch_outcome().saves_cache
 
 
 def test_what_was_restored_is_used_and_saved_without_links(runner):
@@ -101,10 +101,10 @@ def test_a_cache_that_became_a_link_or_too_large_is_not_saved(runner, origin, mo
     runner.job.cache.mkdir()
     with (runner.job.cache / "sparse").open("w") as file:
         file.truncate(3 << 30)
-    cache.hand_over(runner.job)
+    cache.request_save(runner.job)
     shutil.rmtree(runner.job.cache)
     runner.job.cache.symlink_to(origin.root)
-    cache.hand_over(runner.job)
+    cache.request_save(runner.job)
 
     assert "save" not in runner.outputs()
     assert (origin.root / "a").exists()

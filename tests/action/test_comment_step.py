@@ -13,9 +13,9 @@ from action.standin import FIRST_RUN, FORK, LATER, STARTED, StandIn, finished_ru
 from cmarkgfm.cmark import Options
 
 from cgci.action import forks
-from cgci.action.inputs import Inputs
+from cgci.action.inputs import ActionInputs
 from cgci.github import artefacts
-from cgci.github.comment import Marker
+from cgci.github.comment import CommentMarker
 
 BASE, HEAD, MERGE, OTHER = (digit * 40 for digit in "abcd")
 SERVER = "https://github.example"
@@ -51,7 +51,7 @@ def artefact(text=None, method=zipfile.ZIP_DEFLATED, **label):
 
 
 def markers(api):
-    return [Marker.starting(comment["body"]) for comment in api.comments]
+    return [CommentMarker.parse(comment["body"]) for comment in api.comments]
 
 
 def test_the_comment_is_rendered_afresh_and_the_token_stays_with_the_api(api, deliver):
@@ -60,7 +60,7 @@ def test_the_comment_is_rendered_afresh_and_the_token_stays_with_the_api(api, de
     assert deliver().exit_code == 0
 
     [comment] = api.thread(7)
-    assert markers(api) == [Marker("", FIRST_RUN, HEAD)]
+    assert markers(api) == [CommentMarker("", FIRST_RUN, HEAD)]
     assert "🔴" in comment["body"] and "planted" not in comment["body"]
     assert f"{SERVER}/o/r/actions/runs/{FIRST_RUN}/artifacts/1" in comment["body"]
     assert f"{SERVER}/o/r/blob/{MERGE}/a.c#L3" in comment["body"]
@@ -71,7 +71,7 @@ def test_the_comment_is_rendered_afresh_and_the_token_stays_with_the_api(api, de
 def test_both_workflows_write_the_same_comment(runner, api, deliver):
     runner.start("pull_request", MERGE, pull_request=pull_request(BASE, HEAD))
     runner.env |= {"GITHUB_API_URL": api.url, "GITHUB_SERVER_URL": SERVER, "GITHUB_RUN_ID": str(FIRST_RUN)}
-    runner.job.save(Inputs(name="g++/12"))
+    runner.job.save_inputs(ActionInputs(name="g++/12"))
     runner.job.output.mkdir()
     (runner.job.output / "result.json").write_text(result())
     runner.job.label_output()
@@ -90,7 +90,7 @@ def test_both_workflows_write_the_same_comment(runner, api, deliver):
 
 @pytest.mark.parametrize(("other_run", "is_replaced"), [(FIRST_RUN - 1, True), (FIRST_RUN + 1, False)])
 def test_comments_are_ordered_by_the_first_run(api, deliver, other_run, is_replaced):
-    api.add_comment(7, f"{Marker('', other_run, OTHER)}\nold", STARTED)
+    api.add_comment(7, f"{CommentMarker('', other_run, OTHER)}\nold", STARTED)
     api.upload("cgci", artefact())
 
     assert deliver().exit_code == 0
@@ -196,8 +196,8 @@ def understated(data):
 def test_a_bad_artefact_is_refused_in_little_memory_and_the_rest_go_out(
     api, deliver, monkeypatch, make, fields, said
 ):
-    monkeypatch.setattr(artefacts, "LARGEST_ZIP", 2**20)
-    monkeypatch.setattr(artefacts, "MOST_ENTRIES", 100)
+    monkeypatch.setattr(artefacts, "MAX_ZIP_BYTES", 2**20)
+    monkeypatch.setattr(artefacts, "MAX_ZIP_ENTRIES", 100)
     monkeypatch.setattr(forks, "LARGEST_RESULT", 2**20)
     api.upload("cgci", make(), **fields)
     api.upload("cgci-good", artefact(name="good"))
@@ -224,7 +224,7 @@ def test_a_failed_download_does_not_show_its_signed_address(api, deliver):
 
 
 def test_a_run_cannot_flood_the_pull_request(api, deliver):
-    for number in range(forks.MOST_COMMENTS + 1):
+    for number in range(forks.MAX_COMMENTS + 1):
         api.upload(f"cgci-{number}", artefact(name=str(number)))
 
     assert deliver().exit_code == 1

@@ -114,4 +114,4 @@ def test_lines_of_the_test_merge_are_found_in_the_pull_requests_own_file(runner,
     runner.fetch()
 
     assert (origin.root / "a.c").read_text().split("\n")[14 - 1] == "slow"
-    assert runner.job.plan().line_in_diff("a.c", 14) == 12
+    assert runner.job.fetch_outcome().line_in_diff("a.c", 14) == 12

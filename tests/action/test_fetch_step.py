@@ -36,7 +36,7 @@ def test_a_shallow_checkout_gains_history_and_tags_but_no_old_files(runner, orig
     assert (offline_tree(runner, base) / "src/a").read_text() == "base"
     assert git(offline_tree(runner, head), "describe").startswith("v1-2-g")
     assert Repository(runner.job.repository).ask("cat-file", "-e", f"{old}:src/a") is None
-    staged = b"".join(contents(runner.job.folder).values())
+    staged = b"".join(contents(runner.job.root).values())
     assert TOKEN.encode() not in staged
     assert b64encode(f"x-access-token:{TOKEN}".encode()) not in staged
 
@@ -96,7 +96,7 @@ def test_a_lost_large_file_of_base_only_warns_and_leaves_no_log_of_the_token(run
 
     assert done.exit_code == 0
     assert "::warning title=cgci::Could not fetch the LFS files" in done.output
-    assert b"Authorization" not in b"".join(contents(runner.job.folder).values())
+    assert b"Authorization" not in b"".join(contents(runner.job.root).values())
 
 
 @pytest.mark.parametrize(
@@ -147,8 +147,8 @@ def test_the_configuration_is_staged_at_its_own_path(runner, origin):
 
     runner.fetch(config="./ci/perf.toml")
 
-    assert runner.job.plan().config == "ci/perf.toml"
-    assert runner.job.plan().rust
+    assert runner.job.fetch_outcome().config == "ci/perf.toml"
+    assert runner.job.fetch_outcome().rust
     assert (runner.job.repository / "ci/perf.toml").read_text() == "build = 'make'"
 
 

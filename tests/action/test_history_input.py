@@ -4,7 +4,7 @@ import pytest
 from action.hosting import pull_request
 from action.standin import StandIn, finished_run, serving, zipped
 
-from cgci.action.inputs import Inputs
+from cgci.action.inputs import ActionInputs
 
 OTHER = "b" * 40
 
@@ -20,7 +20,7 @@ def publish(runner, api):
     def step(event, sha, base, head=None, history=True, **payload):
         runner.start(event, sha, **payload)
         runner.env["GITHUB_API_URL"] = api.url
-        runner.job.save(Inputs(history=history, name="gcc"))
+        runner.job.save_inputs(ActionInputs(history=history, name="gcc"))
         runner.job.output.mkdir(exist_ok=True)
         (runner.job.output / "result.json").write_text(result(base, head or sha))
         return runner.step("publish", artefact_url="url")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cgci.action.image import SOURCE, Image, released_at
+from cgci.action.image import ACTION_CHECKOUT, ContainerImage, release_registry
 
 HOSTED = {
     "GITHUB_SERVER_URL": "https://github.com",
@@ -16,23 +16,29 @@ HOSTED = {
 @pytest.fixture
 def source(tmp_path):
     for folder in ("requirements", "scripts"):
-        shutil.copytree(SOURCE / folder, tmp_path / folder)
-    shutil.copy(SOURCE / "Dockerfile", tmp_path)
+        shutil.copytree(ACTION_CHECKOUT / folder, tmp_path / folder)
+    shutil.copy(ACTION_CHECKOUT / "Dockerfile", tmp_path)
     return tmp_path
 
 
 def test_the_version_follows_the_base_and_packages_but_not_the_source(source):
-    version = Image(source, "debian").version
+    version = ContainerImage(source, "debian").version
 
-    assert version == Image(SOURCE, "debian").version
-    assert version not in (Image(source, "ubuntu").version, Image(source, "debian", ["jq"]).version)
+    assert version == ContainerImage(ACTION_CHECKOUT, "debian").version
+    assert version not in (
+        ContainerImage(source, "ubuntu").version,
+        ContainerImage(source, "debian", ["jq"]).version,
+    )
 
 
 @pytest.mark.parametrize("file", ["Dockerfile", "requirements/runtime.txt", "scripts/packages.Dockerfile"])
 def test_the_version_follows_the_recipe(source, file):
     (source / file).write_text("changed")
 
-    assert Image(source, "debian", ["jq"]).version != Image(SOURCE, "debian", ["jq"]).version
+    assert (
+        ContainerImage(source, "debian", ["jq"]).version
+        != ContainerImage(ACTION_CHECKOUT, "debian", ["jq"]).version
+    )
 
 
 @pytest.mark.parametrize(
@@ -48,4 +54,4 @@ def test_the_version_follows_the_recipe(source, file):
     ],
 )
 def test_releases_are_looked_for_under_the_actions_own_name(changes, registry):
-    assert released_at(HOSTED | changes) == registry
+    assert release_registry(HOSTED | changes) == registry

@@ -5,8 +5,8 @@ import pytest
 from action.hosting import API, pull_request
 from shards.folders import BASE, HEAD, write_shard
 
-from cgci.action import artefacts
-from cgci.action.inputs import Inputs
+from cgci.action import artefact_names
+from cgci.action.inputs import ActionInputs
 
 THREAD = f"{API}/repos/o/r/issues/7/comments"
 
@@ -25,18 +25,20 @@ def posted(api):
 def test_a_pattern_finds_only_the_shards_of_its_name():
     names = ["", "g++ [O2]", "g", "g.shard-1"]
     uploaded = {
-        name: Inputs.model_validate({"shard": "1/2"} | ({"name": name} if name else {})).artefact
+        name: ActionInputs.model_validate({"shard": "1/2"} | ({"name": name} if name else {})).artefact_name
         for name in names
     }
 
     for name in names:
-        assert [other for other in names if fnmatch(uploaded[other], artefacts.shard_pattern(name))] == [name]
-    assert not any(map(artefacts.is_for_a_job, uploaded.values()))
+        assert [other for other in names if fnmatch(uploaded[other], artefact_names.shard_pattern(name))] == [
+            name
+        ]
+    assert not any(map(artefact_names.is_for_a_job, uploaded.values()))
 
 
 @pytest.mark.parametrize(("shard", "url", "status"), [("1/4", "url", 0), ("4/4", "url", 0), ("1/4", "", 1)])
 def test_a_shard_writes_no_comment_and_must_be_uploaded(runner, api, shard, url, status):
-    runner.job.save(Inputs(shard=shard))
+    runner.job.save_inputs(ActionInputs(shard=shard))
     write_shard(runner.job.output, shard)
 
     assert runner.step("publish", artefact_url=url).exit_code == status
@@ -68,4 +70,4 @@ def test_the_final_job_writes_one_comment(runner, api, arrived, status, said):
     [body] = posted(api)
     assert body.startswith("<!-- cgci name=gcc ") and said in body
     assert (runner.outputs()["artefact"], runner.outputs()["upload"]) == ("cgci-gcc", "true")
-    assert json.loads((runner.job.output / artefacts.LABEL).read_text()) == {"name": "gcc"}
+    assert json.loads((runner.job.output / artefact_names.LABEL_FILE).read_text()) == {"name": "gcc"}

@@ -4,8 +4,8 @@ import os
 import pytest
 from action.hosting import API, pull_request
 
-from cgci.action.inputs import Inputs
-from cgci.action.job import Plan
+from cgci.action.inputs import ActionInputs
+from cgci.action.job_folder import FetchOutcome
 from cgci.pipeline.output import LARGEST_RESULT
 
 THREAD = f"{API}/repos/o/r/issues/7/comments"
@@ -16,8 +16,8 @@ ARTEFACT = "https://github.example/o/r/actions/runs/5/artifacts/1"
 @pytest.fixture(autouse=True)
 def measured(runner, api):
     runner.start("pull_request", HEAD, pull_request=pull_request(BASE, HEAD))
-    runner.job.save(Inputs())
-    runner.job.save(Plan(base=BASE, head=HEAD, config=None, rust=False))
+    runner.job.save_inputs(ActionInputs())
+    runner.job.save_fetch_outcome(FetchOutcome(base=BASE, head=HEAD, config=None, rust=False))
     runner.job.output.mkdir()
     api.get(THREAD, json=[])
     api.post(THREAD, status=201, json={"id": 1, "html_url": "https://github.example/comment"})
@@ -65,7 +65,7 @@ def test_what_fails_the_job(runner, verdicts, lenient, strict):
     leave(runner, *verdicts)
 
     assert runner.step("publish").exit_code == lenient
-    runner.job.save(Inputs(fail_on_regression=True))
+    runner.job.save_inputs(ActionInputs(fail_on_regression=True))
     assert runner.step("publish").exit_code == strict
 
 
@@ -113,7 +113,7 @@ def test_the_summary_survives_a_refused_comment(runner, api, status, exit_code, 
 def test_no_comment_when_it_is_off_or_the_event_was_refused(runner, api, event, comment):
     leave(runner, "regression")
     runner.env["GITHUB_EVENT_NAME"] = event
-    runner.job.save(Inputs(comment=comment))
+    runner.job.save_inputs(ActionInputs(comment=comment))
 
     runner.step("publish")
 

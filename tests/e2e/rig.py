@@ -5,8 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from cgci.action.container import Engine
-from cgci.action.image import DEBIAN, Image, provide
+from cgci.action.container import ContainerEngine
+from cgci.action.image import DEBIAN, ContainerImage, ensure_image
 
 HERE = Path(__file__).parent
 PROJECT = HERE.parents[1]
@@ -15,9 +15,9 @@ TOOLS = RIG / "tools/bin"
 WHEELS = RIG / "wheels"
 ACTION = RIG / "action"  # a copy without .git or .venv, as a runner downloads it
 
-DEFAULT_IMAGE = Image(ACTION, DEBIAN)
-BENCHMARK_IMAGE = Image(ACTION, DEBIAN, ["libbenchmark-dev"])
-CUSTOM_IMAGE = Image(ACTION, "localhost/custom-base:1", ["jq"])
+DEFAULT_IMAGE = ContainerImage(ACTION, DEBIAN)
+BENCHMARK_IMAGE = ContainerImage(ACTION, DEBIAN, ["libbenchmark-dev"])
+CUSTOM_IMAGE = ContainerImage(ACTION, "localhost/custom-base:1", ["jq"])
 
 
 def copy_action() -> None:
@@ -34,10 +34,10 @@ def build_images() -> None:
         input=f"FROM {DEFAULT_IMAGE.base}\nRUN touch /etc/custom-base\n".encode(),
         check=True,
     )
-    engine = Engine.find()
-    provide(engine, BENCHMARK_IMAGE)
+    engine = ContainerEngine.find()
+    ensure_image(engine, BENCHMARK_IMAGE)
     # Without their tags the action has to build these itself, which the cached layers allow offline.
-    for tag in (provide(engine, CUSTOM_IMAGE), CUSTOM_IMAGE.without_packages().tag):
+    for tag in (ensure_image(engine, CUSTOM_IMAGE), CUSTOM_IMAGE.without_packages().tag):
         subprocess.run(["podman", "untag", tag], check=True)
 
 

@@ -8,8 +8,8 @@ from e2e.registry import serve_images
 from e2e.rig import ACTION, BENCHMARK_IMAGE, DEFAULT_IMAGE
 from e2e.workflow import QUICK, run_workflow
 
-from cgci.action.container import Engine
-from cgci.action.image import provide
+from cgci.action.container import ContainerEngine
+from cgci.action.image import ensure_image
 
 
 def podman(*args: str) -> str:
@@ -47,16 +47,18 @@ def test_the_released_image_is_pulled_and_packages_go_on_top(example):
 def test_an_image_that_was_never_released_is_built(capsys):
     forget_images()
     with serve_images() as registry:
-        tag = provide(Engine.find(), DEFAULT_IMAGE, registry)
+        tag = ensure_image(ContainerEngine.find(), DEFAULT_IMAGE, registry)
 
-    assert Engine.find().has(tag)
+    assert ContainerEngine.find().has_image(tag)
     assert "manifest unknown" in capsys.readouterr().out
 
 
 def test_a_silent_registry_is_not_waited_for(capsys):
     forget_images()
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        tag = provide(Engine.find(), DEFAULT_IMAGE, f"127.0.0.1:{silent.getsockname()[1]}/owner/cgci")
+        tag = ensure_image(
+            ContainerEngine.find(), DEFAULT_IMAGE, f"127.0.0.1:{silent.getsockname()[1]}/owner/cgci"
+        )
 
-    assert Engine.find().has(tag)
+    assert ContainerEngine.find().has_image(tag)
     assert "does not answer" in capsys.readouterr().out

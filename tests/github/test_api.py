@@ -30,7 +30,7 @@ def test_pages_follow_the_link_header(api, server):
     server.get(THINGS, json=[1, 2], headers={"Link": f'<{ROOT}/cursor/a>; rel="next"'})
     server.get(f"{ROOT}/cursor/a", json=[3])
 
-    assert list(api.items(f"{api.repository}/things", list[int])) == [1, 2, 3]
+    assert list(api.items(f"{api.repository_url}/things", list[int])) == [1, 2, 3]
     assert {call.request.headers["Authorization"] for call in server.calls} == {"Bearer secret"}
 
 

@@ -4,7 +4,7 @@ import pytest
 import responses
 
 from cgci.github.api import Api
-from cgci.github.comment import Marker, StickyComment
+from cgci.github.comment import CommentMarker, StickyComment
 
 ROOT = "https://api.github.example"
 THREAD = f"{ROOT}/repos/o/r/issues/7/comments"
@@ -12,7 +12,7 @@ EDIT = f"{ROOT}/repos/o/r/issues/comments/1"
 OURS, OTHER = "a" * 40, "b" * 40
 BOT = {"login": "github-actions[bot]", "type": "Bot"}
 PERSON = {"login": "person", "type": "User"}
-MARKER = Marker("g++ -->", 10, OURS)
+MARKER = CommentMarker("g++ -->", 10, OURS)
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_the_first_comment_starts_with_a_marker_that_reads_back(server):
 
     assert write().id == 2
     body = json.loads(server.calls[-1].request.body)["body"]
-    assert Marker.starting(body) == MARKER
+    assert CommentMarker.parse(body) == MARKER
     assert body.partition("-->")[2] == "\nnew"
 
 
@@ -55,7 +55,12 @@ def test_a_comment_on_a_later_page_is_edited(server):
 
 @pytest.mark.parametrize(
     "lookalike",
-    [comment(user=PERSON), comment(user=None), comment(f"> {MARKER}"), comment(Marker("clang", 10, OURS))],
+    [
+        comment(user=PERSON),
+        comment(user=None),
+        comment(f"> {MARKER}"),
+        comment(CommentMarker("clang", 10, OURS)),
+    ],
 )
 def test_a_comment_that_is_not_this_jobs_is_left_alone(server, lookalike):
     server.get(THREAD, json=[lookalike])
@@ -78,7 +83,7 @@ def test_a_personal_token_edits_only_its_owners_comment(server, author, method):
     [(11, OURS, OURS, False), (9, OTHER, OTHER, False), (9, OTHER, OURS, True), (9, OURS, OTHER, True)],
 )
 def test_an_older_run_never_overwrites_a_newer_comment(server, run, about, current, written):
-    server.get(THREAD, json=[comment(Marker(MARKER.name, run, about))])
+    server.get(THREAD, json=[comment(CommentMarker(MARKER.name, run, about))])
     branch = {"ref": "topic", "sha": current}
     server.get(f"{ROOT}/repos/o/r/pulls/7", json={"number": 7, "base": branch, "head": branch})
 

@@ -1,4 +1,4 @@
-"""The step before measuring. It has the token, and runs none of the project's code."""
+"""The fetch step, which prepares what is measured. It has the token, and runs none of the project's code."""
 
 import os
 import shutil
@@ -6,20 +6,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from cgci.action import cache, revisions
-from cgci.action.inputs import Inputs
-from cgci.action.job import Job, Plan
+from cgci.action.inputs import ActionInputs
+from cgci.action.job_folder import FetchOutcome, JobFolder
 from cgci.errors import UsageError
 from cgci.git.server import Server
 from cgci.git.staging import FetchError, Stage
-from cgci.github import runner
+from cgci.github import pulls, runner
 from cgci.github.api import Api, ApiError
-from cgci.github.event import PullRequest, Run
+from cgci.github.event import CurrentRun
+from cgci.model.sides import Sides
 
 
-def fetch(job: Job, run: Run, inputs: Inputs, token: str) -> None:
-    job.save(inputs)
-    runner.set_outputs({"artefact": inputs.artefact})
-    if run.privileged:
+def fetch(job: JobFolder, run: CurrentRun, inputs: ActionInputs, token: str) -> None:
+    """Put both commits, the configuration and the pull request's description in the job's folder."""
+    job.save_inputs(inputs)
+    runner.set_outputs({"artefact": inputs.artefact_name})
+    if run.is_privileged:
         raise UsageError(
             f"cgci does not build on `{run.event}`, which would run a stranger's code beside your secrets.",
             "Use `on: pull_request`.",
@@ -31,34 +33,52 @@ def fetch(job: Job, run: Run, inputs: Inputs, token: str) -> None:
     stage = Stage.create(
         job.repository / ".git", run.repository_url, server, run.workspace / ".git", like=run.sha
     )
-    base, head = revisions.choose(run, stage)
-    print(f"Comparing base {base} with head {head}.")
-    stage.add_files(head)
-    try:
-        stage.add_files(base)
-    except FetchError as error:
-        # Head may be the very fix for a submodule that has moved, and can still be measured.
-        runner.annotate("warning", str(error))
-    stage.open_working_tree(head)
+    commits = revisions.choose(run, stage)
+    print(f"Comparing base {commits.base} with head {commits.head}.")
+    _fetch_files(stage, commits)
 
     if config:
         (job.repository / config).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(run.workspace / config, job.repository / config)
-    job.description.write_text(_description(run, token), encoding="utf-8")
-    rust = bool(stage.local.git("ls-tree", head, "Cargo.toml"))
-    saves_cache = cache.announce(job, run, inputs, base)
-    plan = Plan(base=base, head=head, config=config, rust=rust, saves_cache=saves_cache)
-    if (pull := run.payload.pull_request) and pull.head.sha != head:
-        with suppress(FetchError):  # an annotation a few lines off is no reason to stop
-            plan.line_shifts = stage.line_shifts(base, head, pull.head.sha)
-    job.save(plan)
+    job.description.write_text(_current_description(run, token), encoding="utf-8")
+    is_rust = bool(stage.local.git("ls-tree", commits.head, "Cargo.toml"))
+    has_cache = cache.request_restore(job, inputs, commits.base)
+    outcome = FetchOutcome(
+        base=commits.base,
+        head=commits.head,
+        config=config,
+        rust=is_rust,
+        saves_cache=has_cache and cache.may_save(job, run, inputs),
+    )
+    pull = run.payload.pull_request
+    if pull and pull.head.sha != commits.head:
+        with suppress(FetchError):  # An annotation that is a few lines off is no reason to stop.
+            outcome.line_shifts = stage.line_shifts(commits.base, commits.head, pull.head.sha)
+    job.save_fetch_outcome(outcome)
 
 
-def _find_config(workspace: Path, named: str) -> str | None:
-    """Its path from the workspace. A pull request could make it a link to a credential."""
-    path = Path(os.path.relpath(workspace / (named or "cgci.toml"), workspace))
-    if {"..", ".git"} & set(path.parts) or any(
-        (workspace / p).is_symlink() for p in (path, *path.parents[:-1])
+def _fetch_files(stage: Stage, commits: Sides[str]) -> None:
+    """Fetch the files of both commits, and check out head. A failure for base is only a warning."""
+    stage.add_files(commits.head)
+    try:
+        stage.add_files(commits.base)
+    except FetchError as error:
+        # Head may be the very fix for a submodule that has moved, and can still be measured.
+        runner.annotate("warning", str(error))
+    stage.open_working_tree(commits.head)
+
+
+def _find_config(workspace: Path, config_input: str) -> str | None:
+    """Return the configuration's path from the workspace, or None if none was named and there is none.
+
+    Only a plain file in the repository will do, since a pull request could make it a link to a credential.
+    """
+    path = Path(os.path.relpath(workspace / (config_input or "cgci.toml"), workspace))
+    path_and_folders = (path, *path.parents[:-1])  # The last parent is the workspace itself.
+    if (
+        ".." in path.parts
+        or ".git" in path.parts
+        or any((workspace / part).is_symlink() for part in path_and_folders)
     ):
         raise UsageError(
             f"The configuration {path} is behind a link, in .git, or outside the workspace.",
@@ -66,7 +86,7 @@ def _find_config(workspace: Path, named: str) -> str | None:
         )
     if (workspace / path).is_file():
         return str(path)
-    if named:
+    if config_input:
         raise UsageError(
             f"The configuration {path} is not in the workspace.",
             "Check the `config` input, and that actions/checkout runs before cgci.",
@@ -74,13 +94,16 @@ def _find_config(workspace: Path, named: str) -> str | None:
     return None
 
 
-def _description(run: Run, token: str) -> str:
-    """A re-run gets the first run's payload, but should see a line since added to accept a regression."""
+def _current_description(run: CurrentRun, token: str) -> str:
+    """Return the pull request's description from the API, or failing that from the event.
+
+    A re-run gets the first run's payload, but should see a line since added to accept a regression.
+    """
     pull = run.payload.pull_request
     if number := run.payload.pull_number:
         api = Api(run.api_url, run.repository, token)
         try:
-            pull = api.call("GET", f"{api.repository}/pulls/{number}", PullRequest)
+            pull = pulls.get_pull_request(api, number)
         except ApiError as error:
             runner.annotate("notice", f"Could not read the pull request's current description. {error}")
-    return (pull and pull.body) or ""
+    return pull.body if pull and pull.body else ""

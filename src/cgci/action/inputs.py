@@ -1,4 +1,4 @@
-"""The action's inputs, checked once, before anything is built."""
+"""Read the action's inputs, and check them once, before anything is built."""
 
 import re
 from collections.abc import Mapping
@@ -6,20 +6,20 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from cgci.action import artefacts
+from cgci.action import artefact_names
 from cgci.errors import UsageError
 from cgci.model.result import Shard
 
-_PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[A-Za-z0-9.+:~-]+)?")
-_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-# GitHub's own tokens, and the files through which a step changes the steps after it.
-_WITHHELD = re.compile(
+_PACKAGE_NAME = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[A-Za-z0-9.+:~-]+)?")
+_VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# These hold GitHub's own tokens, or name the files through which a step changes the steps after it.
+_WITHHELD_VARIABLE = re.compile(
     r"(ACTIONS|INPUT|CGCI)_.*|(GH|GITHUB)_(ENTERPRISE_)?TOKEN|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)"
 )
 
 
-class Label(BaseModel):
-    """The inputs that go with the artefact, for the workflow that writes a fork's comment."""
+class ArtefactLabel(BaseModel):
+    """Holds the inputs that go with the artefact, for the workflow that writes a fork's comment."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -29,8 +29,11 @@ class Label(BaseModel):
     )
 
 
-class Inputs(Label):
-    """`description` completes the sentence "It must be ...". The token is kept apart: these are saved."""
+class ActionInputs(ArtefactLabel):
+    """Holds every input but the token, which is kept apart because these are saved to a file.
+
+    Each field's `description` completes the sentence "It must be ...".
+    """
 
     build: str = ""
     run: str = ""
@@ -53,7 +56,7 @@ class Inputs(Label):
 
     @field_validator("shard", mode="before")
     @classmethod
-    def _shard_from_text(cls, value: object) -> object:
+    def _parse_shard(cls, value: object) -> object:
         return Shard.parse(value) if isinstance(value, str) else value
 
     @field_validator("threshold", mode="before")
@@ -63,22 +66,23 @@ class Inputs(Label):
 
     @field_validator("packages", mode="before")
     @classmethod
-    def _package_names(cls, value: str | list[str]) -> list[str]:
-        names = _words(value)
-        if not all(map(_PACKAGE.fullmatch, names)):
+    def _parse_package_names(cls, value: str | list[str]) -> list[str]:
+        names = _split_names(value)
+        if not all(map(_PACKAGE_NAME.fullmatch, names)):
             raise ValueError
         return names
 
     @field_validator("pass_env", mode="before")
     @classmethod
-    def _variable_names(cls, value: str | list[str]) -> list[str]:
-        names = _words(value)
-        if not all(map(_VARIABLE.fullmatch, names)) or any(map(_WITHHELD.fullmatch, names)):
+    def _parse_variable_names(cls, value: str | list[str]) -> list[str]:
+        names = _split_names(value)
+        if not all(map(_VARIABLE_NAME.fullmatch, names)) or any(map(_WITHHELD_VARIABLE.fullmatch, names)):
             raise ValueError
         return names
 
     @classmethod
     def from_environment(cls, env: Mapping[str, str]) -> Self:
+        """Read each input from its variable, such as CGCI_PASS_ENV. An empty one takes its default."""
         given = {name: env.get(f"CGCI_{name.upper()}", "").strip() for name in cls.model_fields}
         try:
             inputs = cls.model_validate({name: value for name, value in given.items() if value})
@@ -94,9 +98,13 @@ class Inputs(Label):
         return inputs
 
     @property
-    def artefact(self) -> str:
-        return artefacts.for_shard(self.name, self.shard) if self.shard else artefacts.for_job(self.name)
+    def artefact_name(self) -> str:
+        """Return the name under which this job's output folder is uploaded."""
+        if self.shard:
+            return artefact_names.for_shard(self.name, self.shard)
+        return artefact_names.for_job(self.name)
 
 
-def _words(value: str | list[str]) -> list[str]:
+def _split_names(value: str | list[str]) -> list[str]:
+    """Split an input at commas and white space. One that was saved and read back is a list already."""
     return value.replace(",", " ").split() if isinstance(value, str) else value

@@ -1,63 +1,75 @@
-"""Which two commits an event compares."""
+"""Choose the two commits that an event compares."""
 
 from collections.abc import Iterator
 
 from cgci.errors import CgciError
 from cgci.git.staging import FetchError, Stage
 from cgci.github import runner
-from cgci.github.event import PullRequest, Run
+from cgci.github.event import CurrentRun, PullRequest
+from cgci.model.sides import Sides
 
 
-def choose(run: Run, stage: Stage) -> tuple[str, str]:
-    """Base and head, with their history staged."""
+def choose(run: CurrentRun, stage: Stage) -> Sides[str]:
+    """Return the commits of base and head, after fetching their history into `stage`."""
     if pull := run.payload.pull_request:
-        return _pull_request(pull, run.sha, stage)
+        return _choose_for_pull_request(pull, run.sha, stage)
     if group := run.payload.merge_group:
         stage.add_history(group.head_sha)
         stage.add_history(group.base_sha)
-        return group.base_sha, group.head_sha
+        return Sides(base=group.base_sha, head=group.head_sha)
     stage.add_history(run.sha)
-    head = stage.local.resolve(run.sha)  # a pushed tag may be an object of its own
-    if base := next((base for base in _bases(run, head, stage) if base and base != head), None):
-        return base, head
+    head = stage.local.resolve(run.sha)  # A pushed tag may be an object of its own.
+    for base in _candidate_bases(run, head, stage):
+        if base and base != head:
+            return Sides(base=base, head=head)
     runner.annotate("notice", "This is the repository's first commit, so it is compared with itself.")
-    return head, head
+    return Sides(base=head, head=head)
 
 
-def _pull_request(pull: PullRequest, merge: str, stage: Stage) -> tuple[str, str]:
-    """Never `base.sha` itself: it can be stale, and would blame the pull request for others' commits."""
+def _choose_for_pull_request(pull: PullRequest, test_merge: str, stage: Stage) -> Sides[str]:
+    """Return GitHub's test merge and its first parent, or else the pull request's head and its merge base.
+
+    Base is never simply `base.sha`, which can be stale and would blame the pull request for others' commits.
+    """
     head = pull.head.sha
-    if _is_available(merge, stage) and (parents := stage.parents(merge))[1:] == [head]:
-        return parents[0], merge
+    if _try_fetch_history(test_merge, stage):
+        parents = stage.parents(test_merge)
+        if parents[1:] == [head]:
+            return Sides(base=parents[0], head=test_merge)
     stage.add_history(head)
-    base = _fork_point(stage.add_branch(pull.base.ref), head, stage)
-    if base in (None, head):  # the branch is gone, or has since merged this pull request
+    base = _merge_base(stage.add_branch(pull.base.ref), head, stage)
+    if base in (None, head):  # The target branch is gone, or has since merged this pull request.
         stage.add_history(pull.base.sha)
-        base = _fork_point(pull.base.sha, head, stage)
+        base = _merge_base(pull.base.sha, head, stage)
     if base is None:
         raise CgciError(f"The pull request shares no history with {pull.base.ref}.", "Rebase it.")
-    return base, head
+    return Sides(base=base, head=head)
 
 
-def _bases(run: Run, head: str, stage: Stage) -> Iterator[str | None]:
-    """Candidates for a push or a manual run, best first."""
+def _candidate_bases(run: CurrentRun, head: str, stage: Stage) -> Iterator[str | None]:
+    """Yield the possible bases for a push or a manual run, best first. Each is fetched only if needed."""
     before = run.payload.before or ""
-    known = bool(before.strip("0")) and _is_available(before, stage)
-    last_shared = _fork_point(before, head, stage) if known else None
-    if last_shared == before:  # an ordinary push, of any number of commits
+    had_previous_commit = bool(before.strip("0"))  # For a new branch, `before` is all zeros.
+    last_shared = None
+    if had_previous_commit and _try_fetch_history(before, stage):
+        last_shared = _merge_base(before, head, stage)
+    if last_shared == before:  # This is an ordinary push, of any number of commits.
         yield before
     if default_branch := run.payload.repository.default_branch:
-        yield _fork_point(stage.add_branch(default_branch), head, stage)
+        yield _merge_base(stage.add_branch(default_branch), head, stage)
     yield last_shared
     yield from stage.parents(head)
 
 
-def _fork_point(other: str | None, head: str, stage: Stage) -> str | None:
-    return other and stage.local.ask("merge-base", other, head)
+def _merge_base(other: str | None, head: str, stage: Stage) -> str | None:
+    return stage.local.ask("merge-base", other, head) if other else None
 
 
-def _is_available(commit: str, stage: Stage) -> bool:
-    """The server may have dropped an old test merge, or a commit that a forced push replaced."""
+def _try_fetch_history(commit: str, stage: Stage) -> bool:
+    """Fetch a commit's history, and return whether that worked.
+
+    The server may have dropped an old test merge, or a commit that a forced push replaced.
+    """
     try:
         stage.add_history(commit)
     except FetchError:

@@ -1,1 +1,1 @@
-"""What GitHub offers: its REST API, event payloads and the runner's commands."""
+"""Talk to GitHub: its REST API, its event payloads and the runner's commands."""

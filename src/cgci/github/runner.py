@@ -1,4 +1,4 @@
-"""Tell the runner things: workflow commands on stdout, and its output and summary files."""
+"""Talk to the runner, through workflow commands on stdout and through its output and summary files."""
 
 import os
 import secrets
@@ -8,10 +8,11 @@ from pathlib import Path
 
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+_DELIMITER_BYTES = 16  # This many random bytes cannot be guessed by whoever wrote the text that they end.
 
 
 def annotate(level: str, message: str, **properties: str | int | None) -> None:
-    """`level` is error, warning or notice."""
+    """Show a message on the run's page, or beside a line of a file. `level` is error, warning or notice."""
     pairs = ",".join(
         f"{name}={str(value).translate(_PROPERTY_ESCAPES)}"
         for name, value in {"title": "cgci", **properties}.items()
@@ -22,24 +23,30 @@ def annotate(level: str, message: str, **properties: str | int | None) -> None:
 
 @contextmanager
 def commands_paused() -> Iterator[None]:
-    """Output is only text in here. A prefix would not do: the runner obeys `##[...]` anywhere in a line."""
-    token = secrets.token_hex(16)
-    print(f"::stop-commands::{token}", flush=True)
+    """Make the runner treat whatever is printed inside the block as plain text.
+
+    A prefix on each line would not do, because the runner obeys `##[...]` anywhere in a line.
+    """
+    delimiter = secrets.token_hex(_DELIMITER_BYTES)
+    print(f"::stop-commands::{delimiter}", flush=True)
     try:
         yield
     finally:
-        print(f"\n::{token}::", flush=True)  # the last output may have left its line open
+        print(f"\n::{delimiter}::", flush=True)  # The last output may have left its line open.
 
 
 def set_outputs(outputs: Mapping[str, str]) -> None:
-    end = secrets.token_hex(16)
-    _append("GITHUB_OUTPUT", "".join(f"{name}<<{end}\n{value}\n{end}\n" for name, value in outputs.items()))
+    """Give values to the steps that follow. A value may have several lines."""
+    delimiter = secrets.token_hex(_DELIMITER_BYTES)
+    text = "".join(f"{name}<<{delimiter}\n{value}\n{delimiter}\n" for name, value in outputs.items())
+    _append_to_file_named_by("GITHUB_OUTPUT", text)
 
 
 def add_summary(markdown: str) -> None:
-    _append("GITHUB_STEP_SUMMARY", f"{markdown}\n")
+    """Append to the job's summary on the run's page."""
+    _append_to_file_named_by("GITHUB_STEP_SUMMARY", f"{markdown}\n")
 
 
-def _append(variable: str, text: str) -> None:
+def _append_to_file_named_by(variable: str, text: str) -> None:
     with Path(os.environ[variable]).open("a", encoding="utf-8", errors="replace") as file:
         file.write(text)
