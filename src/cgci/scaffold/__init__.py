@@ -1,1 +1,1 @@
-"""`cgci init`: ask a project's build system for its benchmarks, and draft the files that measure them."""
+"""The work of `cgci init`: ask a build system for its benchmarks, and propose files that measure them."""

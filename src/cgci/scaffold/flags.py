@@ -1,24 +1,37 @@
-"""What a compiler's flags amount to. The last of each kind wins."""
+"""Work out what a compiler's or a linker's flags amount to. The last flag of each kind wins."""
 
 import re
 from collections.abc import Sequence
 
+_DEBUG_LEVEL = re.compile(r"-g((gdb|dwarf-?)?\d?|line-tables-only)")
+_STRIP_FLAGS = frozenset({"-s", "-Wl,-s", "-Wl,--strip-all"})
 
-def optimise(words: Sequence[str]) -> bool:
-    levels = [word for word in words if word.startswith("-O")]
+
+def is_optimised(flags: Sequence[str]) -> bool:
+    """Return whether the flags ask for optimisation, beyond the little that suits a debugger."""
+    levels = [flag for flag in flags if flag.startswith("-O")]
     return bool(levels) and levels[-1] not in ("-O0", "-Og")
 
 
-def keep_debug_info(words: Sequence[str]) -> bool:
-    levels = [word for word in words if re.fullmatch(r"-g((gdb|dwarf-?)?\d?|line-tables-only)", word)]
+def has_debug_info(flags: Sequence[str]) -> bool:
+    """Return whether the flags ask for at least a table of source lines."""
+    levels = [flag for flag in flags if _DEBUG_LEVEL.fullmatch(flag)]
     return bool(levels) and levels[-1] != "-g0"
 
 
-def lacking(words: Sequence[str]) -> list[str]:
-    return [flag for flag, has in (("-O2", optimise), ("-g", keep_debug_info)) if not has(words)]
+def missing(flags: Sequence[str]) -> list[str]:
+    """Return which of `-O2` and `-g` must be added for a build that is worth measuring."""
+    needed = []
+    if not is_optimised(flags):
+        needed.append("-O2")
+    if not has_debug_info(flags):
+        needed.append("-g")
+    return needed
 
 
-def stripping(name: str, link: Sequence[str]) -> list[str]:
-    """A note, if one is due, since no later flag undoes these."""
-    found = sorted({"-s", "-Wl,-s", "-Wl,--strip-all"}.intersection(link))
-    return [f"`{name}` is linked with `{flag}`. Remove that, or no function can be named." for flag in found]
+def notes_on_stripping(program: str, link_flags: Sequence[str]) -> list[str]:
+    """Return a note to the user for each flag that strips the symbols, since no later flag undoes it."""
+    return [
+        f"`{program}` is linked with `{flag}`. Remove that, or no function can be named."
+        for flag in sorted(_STRIP_FLAGS.intersection(link_flags))
+    ]

@@ -1,4 +1,4 @@
-"""The apt packages behind what a build found on this machine."""
+"""Find the apt packages that provide what a build uses on this machine."""
 
 import re
 from collections.abc import Iterable
@@ -7,33 +7,37 @@ from pathlib import PurePosixPath
 from cgci.errors import CgciError
 from cgci.process.commands import capture
 
-_LIBRARY = re.compile(r"-l([\w+.-]+)|/(?:usr|lib)\b.*/lib([\w+.-]+?)\.(?:a|so[.\d]*)")
-_IN_THE_IMAGE = re.compile(r"cmake.*|libc6-dev.*|lib\d*(gcc|stdc\+\+)-.*")
+_LIBRARY = re.compile(r"-l(?P<option>[\w+.-]+)|/(?:usr|lib)\b.*/lib(?P<path>[\w+.-]+?)\.(?:a|so[.\d]*)")
+_ALREADY_IN_IMAGE = re.compile(r"cmake.*|libc6-dev.*|lib\d*(gcc|stdc\+\+)-.*")
 
 
-def providing(link_flags: Iterable[str], build_files: Iterable[str] = ()) -> frozenset[str]:
-    """`build_files` are those from outside the project that its build system read."""
-    libraries = {match[1] or match[2] for flag in link_flags if (match := _LIBRARY.fullmatch(flag))}
+def needed_for(link_flags: Iterable[str], build_files: Iterable[str] = ()) -> frozenset[str]:
+    """Return the development packages that the action's image must be given for a build.
+
+    `build_files` are the files from outside the project that its build system read.
+    """
+    libraries = set()
+    for flag in link_flags:
+        if match := _LIBRARY.fullmatch(flag):
+            libraries.add(match["option"] or match["path"])
     files = [PurePosixPath(file) for file in build_files]
-    # Only a development package has the name without a version.
-    wanted = [f"/usr/lib/*/lib{library}.{kind}" for library in libraries for kind in ("so", "a")]
-    wanted += (str(file) for file in files if file.name.lower().endswith("config.cmake"))
-    found = {owner for owner in _owners(wanted) if owner.endswith("-dev")}
-    if "benchmark" in libraries:  # the one that a machine without dpkg is likeliest to need
-        found.add("libbenchmark-dev")
+    # Only a development package has the library's name without a version.
+    patterns = [f"/usr/lib/*/lib{library}.{suffix}" for library in libraries for suffix in ("so", "a")]
+    patterns += [str(file) for file in files if file.name.lower().endswith("config.cmake")]
+    packages = {package for package in map(_package_with_file, patterns) if package.endswith("-dev")}
+    if "benchmark" in libraries:  # This is the one that a machine without dpkg is likeliest to need.
+        packages.add("libbenchmark-dev")
     if any(file.name == "FindPkgConfig.cmake" for file in files):
-        found.add("pkg-config")
-    return frozenset(package for package in found if not _IN_THE_IMAGE.fullmatch(package))
+        packages.add("pkg-config")
+    return frozenset(package for package in packages if not _ALREADY_IN_IMAGE.fullmatch(package))
 
 
-def _owners(patterns: list[str]) -> set[str]:
-    owners = set()
-    for pattern in patterns:
-        try:
-            listing = capture(["dpkg-query", "--search", pattern])
-        except CgciError:  # no package has it, or this is not Debian
-            continue
-        # A compiler's private copy lies deeper than the library that the linker finds.
-        nearest = min(listing.splitlines(), key=lambda line: line.count("/"))
-        owners.add(re.split("[:,]", nearest)[0])
-    return owners
+def _package_with_file(pattern: str) -> str:
+    """Return the installed package that has a file matching `pattern`, or an empty string."""
+    try:
+        listing = capture(["dpkg-query", "--search", pattern])
+    except CgciError:  # No package has it, or this is not Debian.
+        return ""
+    # A compiler's private copy lies deeper than the library that the linker finds.
+    shallowest = min(listing.splitlines(), key=lambda line: line.count("/"))
+    return re.split("[:,]", shallowest)[0]

@@ -1,207 +1,174 @@
-"""CMake, through its file API."""
+"""Find a CMake project's benchmarks, by configuring it and reading what CMake says of its targets."""
 
-import json
 import re
 import shlex
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
 
-from cgci.scaffold import flags, naming, packages, switches
-from cgci.scaffold.plan import Plan, Program
-from cgci.scaffold.site import RefusalError, Site
-from cgci.scaffold.switches import Attempt, Switches
-from cgci.scaffold.systems import ctest
+from cgci.scaffold import build_options, flags, naming, packages
+from cgci.scaffold.build_options import ConfigureAttempt, OptionValues
+from cgci.scaffold.plan import BenchmarkProgram, ProjectPlan
+from cgci.scaffold.project_copy import BuildSystemError, ProjectCopy
+from cgci.scaffold.systems import cmake_files, ctest
+from cgci.scaffold.systems.cmake_files import LISTS_FILE, CMakeTarget, MissingFlag
+from cgci.scaffold.systems.ctest import CTestCommand
 
 NAME = "CMake"
-MARKERS = ("CMakeLists.txt",)
+BUILD_FILES = (LISTS_FILE,)
 
-_API = ".cmake/api/v1"
-_QUERIES = ("codemodel-v2", "cmakeFiles-v1")
-_LICENCE = re.compile(r"licen[cs]e|copying", re.IGNORECASE)
-_LANGUAGES = ("C", "CXX", "Fortran")  # whose compilers take -O2 and -g
-
-
-@dataclass(frozen=True)
-class _Target:
-    id: str
-    name: str
-    program: str | None  # from the build folder; None unless it is one of the project's own executables
-    sources: list[PurePosixPath]
-    link_flags: list[str]
-    lacks: set[tuple[str, str]]  # languages, each with a flag that it needs
-    dependencies: list[str]
-    is_installed: bool
+_TRUE_VALUES = ("1", "ON", "YES", "TRUE", "Y")
+_ENABLED_IN_PRESET = re.compile(r'"(\w+)"\s*:\s*(?:\{[^{}]*"value"\s*:\s*)?(?:true|"ON"|"TRUE")')
+_GOOGLE_BENCHMARK_LIBRARY = re.compile(r"(^-l|\blib)benchmark(_main)?(\.|$)")
 
 
-def propose(site: Site) -> Plan | None:
-    if not site.declares_project(MARKERS[0]):
+def propose(project: ProjectCopy) -> ProjectPlan | None:
+    """Return a plan with the options that bring out the most benchmarks, or None if there are none."""
+    if not project.declares_project(LISTS_FILE):
         return None
-    site.require("cmake", "Install it: on Debian or Ubuntu, `sudo apt-get install cmake`.")
-    return switches.search(partial(_configure, site))
+    project.require_tool("cmake", "Install it: on Debian or Ubuntu, `sudo apt-get install cmake`.")
+    return build_options.search(partial(_try_options, project))
 
 
-def _configure(site: Site, chosen: Switches) -> Attempt:
-    build = site.root / site.unused("build")
+def _try_options(project: ProjectCopy, overrides: OptionValues) -> ConfigureAttempt:
+    build = project.root / project.build_folder_name()
     setup = ["cmake", "-B", build.name, "-DCMAKE_BUILD_TYPE=RelWithDebInfo"]
-    setup += (f"-D{name}={'ON' if on else 'OFF'}" for name, on in chosen.items())
+    setup += [f"-D{name}={'ON' if is_on else 'OFF'}" for name, is_on in overrides.items()]
     try:
-        targets = _set_up(site, build, setup)
-    except RefusalError as error:
-        return Attempt(_options(site, build), error)
-    return Attempt(_options(site, build), _plan(site, build, setup, targets))
+        targets = _configure(project, build, setup)
+    except BuildSystemError as error:
+        return ConfigureAttempt(overrides=overrides, options=_read_options(project, build), outcome=error)
+    options = _read_options(project, build)  # This comes first, because making the plan may configure again.
+    plan = _make_plan(project, build, setup, targets)
+    return ConfigureAttempt(overrides=overrides, options=options, outcome=plan)
 
 
-def _set_up(site: Site, build: Path, setup: list[str]) -> list[_Target]:
+def _configure(project: ProjectCopy, build: Path, setup: list[str]) -> list[CMakeTarget]:
+    """Run the command `setup` with an empty build folder, and return the targets."""
     # Starting afresh means that the command which is proposed is one that worked.
     shutil.rmtree(build, ignore_errors=True)
-    (build / _API / "query").mkdir(parents=True)
-    for query in _QUERIES:
-        (build / _API / "query" / query).touch()
-    site.ask(setup)
-    return list(_targets(site, build))
+    cmake_files.request_replies(build)
+    project.run(setup)
+    return list(cmake_files.targets(project, build))
 
 
-def _cache(build: Path, kind: str) -> dict[str, str]:
-    cache = build / "CMakeCache.txt"
-    text = cache.read_text(errors="replace") if cache.exists() else ""
-    return dict(re.findall(rf"(?m)^([\w.+-]+):{kind}=(.*)$", text))
-
-
-def _options(site: Site, build: Path) -> Switches:
-    """From the cache, since the file API says nothing after a failure."""
+def _read_options(project: ProjectCopy, build: Path) -> OptionValues:
+    """Return the on/off options. They come from the cache, as the file API says nothing after a failure."""
+    options = cmake_files.cache_entries(build, "BOOL")
     # A preset may set one that no `option()` declares.
-    presets = " ".join(map(site.read, site.own(["CMakePresets.json"])))
-    preset = re.findall(r'"(\w+)"\s*:\s*(?:\{[^{}]*"value"\s*:\s*)?(?:true|"ON"|"TRUE")', presets)
-    entries = _cache(build, "BOOL")
-    entries |= {name: "OFF" for name in preset if naming.says_benchmark(name) and name not in entries}
-    return {name: value.upper() in ("1", "ON", "YES", "TRUE", "Y") for name, value in entries.items()}
+    for presets in project.repository_files(["CMakePresets.json"]):
+        for name in _ENABLED_IN_PRESET.findall(project.read(presets)):
+            if naming.says_benchmark(name):
+                options.setdefault(name, "OFF")
+    return {name: value.upper() in _TRUE_VALUES for name, value in options.items()}
 
 
-def _plan(site: Site, build: Path, setup: list[str], targets: list[_Target]) -> Plan:
-    chosen = naming.likeliest(
-        (target for target in targets if target.program),
-        lambda target: [*site.clues(target.name, target.sources), *_frameworks(target)],
-    )
-    read = [file["path"] for file in _reply(build, "cmakeFiles-v1-*")["inputs"] if file.get("isExternal")]
-    paths = {target.name: build / target.program for target in chosen if target.program}
-    uses = list(ctest.uses(site, build, paths.values())) if chosen else []
-    programs = [program for t in chosen for program in _programs(site, t, paths[t.name], uses)]
-    setup, notes = _optimised(site, build, setup, targets, list(paths))
-    return Plan(
+def _make_plan(
+    project: ProjectCopy, build: Path, setup: list[str], targets: list[CMakeTarget]
+) -> ProjectPlan:
+    """Return the plan for a project that `setup` has just configured in `build`."""
+    executables = [target for target in targets if target.executable]
+    benchmarks = naming.likely_benchmarks(executables, _descriptive_names)
+    external_inputs = cmake_files.external_inputs(build)
+    paths = {target.name: build / target.executable for target in benchmarks if target.executable}
+    tests = list(ctest.list_commands(project, build, paths.values())) if benchmarks else []
+    programs = []
+    for target in benchmarks:
+        programs += _benchmark_programs(project, target, paths[target.name], tests)
+    setup, notes = _optimised_setup(project, build, setup, targets, goals=list(paths))
+    for target in benchmarks:
+        notes += flags.notes_on_stripping(target.name, target.link_flags)
+    product_targets = [target for target in targets if target not in benchmarks or target.is_installed]
+    # Configuring needs every target's libraries, though few of the targets are built.
+    link_flags = [flag for target in targets for flag in target.link_flags]
+    return ProjectPlan(
         build=f"{shlex.join(setup)}\n{shlex.join(['cmake', '--build', build.name, '--target', *paths])}",
         programs=programs,
-        product=frozenset(s for t in targets if t not in chosen or t.is_installed for s in t.sources),
-        # Configuring needs every target's libraries, though few of the targets are built.
-        packages=packages.providing((flag for target in targets for flag in target.link_flags), read),
-        notes=[*notes, *(note for t in chosen for note in flags.stripping(t.name, t.link_flags))],
+        product_sources=frozenset(source for target in product_targets for source in target.sources),
+        packages=packages.needed_for(link_flags, external_inputs),
+        notes=notes,
     )
 
 
-def _programs(site: Site, target: _Target, path: Path, uses: list[ctest.Use]) -> list[Program]:
-    """One for each way in which the tests start it."""
-    path = site.tree / site.locate(path)
-    ways = {repr((use.args, use.cwd, use.env)): use for use in reversed(uses) if use.program == path}
-    plain = ctest.Use(target.name, path, [], site.starting_folder(path, target.sources), {})
+def _descriptive_names(target: CMakeTarget) -> list[str]:
+    """Return the names that may mark a target as a benchmark, among them Google Benchmark's library."""
+    libraries = [flag for flag in target.link_flags if _GOOGLE_BENCHMARK_LIBRARY.search(flag)]
+    return naming.descriptive_names(target.name, target.sources) + libraries
+
+
+def _benchmark_programs(
+    project: ProjectCopy, target: CMakeTarget, executable: Path, tests: list[CTestCommand]
+) -> list[BenchmarkProgram]:
+    """Return a benchmark for each way in which the tests start an executable, or else one plain run of it."""
+    executable = project.tree / project.path_in_tree(executable)  # This resolves any `..`.
+    # Going backwards leaves the first of several tests that do the same.
+    distinct = {
+        repr((test.args, test.cwd, test.env)): test for test in reversed(tests) if test.program == executable
+    }
+    commands = sorted(distinct.values(), key=lambda test: test.name)
+    if not commands:
+        cwd = project.guess_cwd(executable, target.sources)
+        commands = [CTestCommand(name=target.name, program=executable, args=[], cwd=cwd, env={})]
     return [
-        Program(
-            use.name if len(ways) > 1 else target.name,
-            shlex.join([site.command(path, use.cwd), *(site.portable(arg, use.cwd) for arg in use.args)]),
-            site.locate(use.cwd),
-            target.sources,
-            {name: site.portable(value, use.cwd) for name, value in use.env.items()},
+        BenchmarkProgram(
+            name=command.name if len(commands) > 1 else target.name,
+            run=project.command_line(executable, command.args, command.cwd),
+            cwd=project.path_in_tree(command.cwd),
+            sources=target.sources,
+            env={name: project.with_relative_paths(text, command.cwd) for name, text in command.env.items()},
         )
-        for use in sorted(ways.values(), key=lambda use: use.name) or [plain]
+        for command in commands
     ]
 
 
-def _optimised(
-    site: Site, build: Path, setup: list[str], targets: list[_Target], goals: list[str]
+def _optimised_setup(
+    project: ProjectCopy, build: Path, setup: list[str], targets: list[CMakeTarget], *, goals: list[str]
 ) -> tuple[list[str], list[str]]:
-    """A project may set its own build type or flags, so each way of adding to them is tried."""
-    best, left = setup, _lacks(targets, goals)
-    for settings in _adding(build, left) if left else []:
-        with suppress(RefusalError):
-            lacks = _lacks(_set_up(site, build, [*setup, *settings]), goals)
-            if len(lacks) < len(left):
-                best, left = [*setup, *settings], lacks
-        if not left:
-            break
-    needed = " ".join(sorted({flag for _, _, flag in left}))
-    names = ", ".join(sorted({f"`{name}`" for name, _, _ in left}))
-    return best, [f"Found no way to add `{needed}` to {names}. Add it in {MARKERS[0]}."] if left else []
+    """Return the setup command that leaves the fewest flags missing, and a note if any still are.
+
+    A project may set its own build type or flags, so each way of adding to them is tried.
+    """
+    missing = _missing_flags(targets, goals)
+    if not missing:
+        return setup, []
+    best = setup
+    for definitions in _ways_to_add(build, missing):
+        extended = [*setup, *definitions]
+        with suppress(BuildSystemError):
+            still_missing = _missing_flags(_configure(project, build, extended), goals)
+            if len(still_missing) < len(missing):
+                best, missing = extended, still_missing
+        if not missing:
+            return best, []
+    needed = " ".join(sorted({entry.flag for entry in missing}))
+    names = ", ".join(sorted({f"`{entry.target}`" for entry in missing}))
+    return best, [f"Found no way to add `{needed}` to {names}. Add it in {LISTS_FILE}."]
 
 
-def _adding(build: Path, lacks: set[tuple[str, str, str]]) -> list[list[str]]:
-    """To the flags of every build type, or to those of the one in use."""
-    cached = _cache(build, "STRING")
-    build_type = _reply(build, "codemodel-v2-*")["configurations"][0]["name"].upper()
-
-    def settings(suffix: str) -> Iterator[str]:
-        for language in sorted({language for _, language, _ in lacks}):
-            name = f"CMAKE_{language}_FLAGS{suffix}"
-            kept = cached.get(name, "").split() if suffix else []  # the others are this machine's CFLAGS
-            needed = sorted({flag for _, lacking, flag in lacks if lacking == language})
-            yield f"-D{name}={' '.join([*kept, *needed])}"
-
-    return [list(settings("")), list(settings(f"_{build_type}"))]
-
-
-def _lacks(targets: list[_Target], goals: list[str]) -> set[tuple[str, str, str]]:
-    """The target, language and flag of each lack in what the goals are built from."""
-    by_id = {target.id: target for target in targets}
-    built = [target for target in targets if target.name in goals]
-    for target in built:  # which grows
-        built += (by_id[id_] for id_ in target.dependencies if id_ in by_id and by_id[id_] not in built)
-    return {(target.name, *lack) for target in built for lack in target.lacks}
+def _ways_to_add(build: Path, missing: set[MissingFlag]) -> list[list[str]]:
+    """Return `-D` options that add the flags to every build type, and ones that add them to that in use."""
+    cached = cmake_files.cache_entries(build, "STRING")
+    build_type = cmake_files.build_type(build).upper()
+    for_every_type = []
+    for_type_in_use = []
+    for language in sorted({entry.language for entry in missing}):
+        needed = sorted({entry.flag for entry in missing if entry.language == language})
+        # This variable's cached value is not kept, because it is only this machine's CFLAGS.
+        for_every_type.append(f"-DCMAKE_{language}_FLAGS={' '.join(needed)}")
+        variable = f"CMAKE_{language}_FLAGS_{build_type}"
+        kept = cached.get(variable, "").split()
+        for_type_in_use.append(f"-D{variable}={' '.join([*kept, *needed])}")
+    return [for_every_type, for_type_in_use]
 
 
-def _frameworks(target: _Target) -> list[str]:
-    return [flag for flag in target.link_flags if re.search(r"(^-l|\blib)benchmark(_main)?(\.|$)", flag)]
-
-
-def _targets(site: Site, build: Path) -> Iterator[_Target]:
-    model = _reply(build, "codemodel-v2-*")["configurations"][0]
-    borrowed = list(_borrowed_folders(site, model))
-    for entry in sorted(model["targets"], key=lambda entry: entry["name"]):
-        target = json.loads((build / _API / "reply" / entry["jsonFile"]).read_bytes())
-        if target["type"] == "UTILITY":  # such as one that formats every file
-            continue
-        home = site.locate(target["paths"]["source"])
-        is_own = home / MARKERS[0] in site.files and not any(map(home.is_relative_to, borrowed))
-        yield _Target(
-            target["id"],
-            target["name"],
-            target["artifacts"][0]["path"] if is_own and target["type"] == "EXECUTABLE" else None,
-            site.own(source["path"] for source in target.get("sources", [])),
-            _flags(target.get("link", {}).get("commandFragments", [])),
-            {
-                (group["language"], flag)
-                for group in target.get("compileGroups", [])
-                if group["language"] in _LANGUAGES
-                for flag in flags.lacking(_flags(group.get("compileCommandFragments", [])))
-            },
-            [dependency["id"] for dependency in target.get("dependencies", [])],
-            "install" in target,
-        )
-
-
-def _borrowed_folders(site: Site, model: Any) -> Iterator[PurePosixPath]:
-    """A copy of someone else's project has a `project()` and a licence of its own."""
-    licensed = {file.parent for file in site.files if _LICENCE.match(file.name)}
-    for project in model["projects"][1:]:
-        folder = site.locate(model["directories"][project["directoryIndexes"][0]]["source"])
-        if folder in licensed and not site.folder.is_relative_to(folder):
-            yield folder
-
-
-def _flags(fragments: Any) -> list[str]:
-    return [flag for fragment in fragments for flag in fragment["fragment"].split()]
-
-
-def _reply(build: Path, pattern: str) -> Any:
-    return json.loads(next((build / _API / "reply").glob(pattern)).read_bytes())
+def _missing_flags(targets: list[CMakeTarget], goals: list[str]) -> set[MissingFlag]:
+    """Return the flags missing from the targets named in `goals`, and from all that they depend on."""
+    unvisited = {target.id: target for target in targets}
+    pending = [target.id for target in targets if target.name in goals]
+    missing: set[MissingFlag] = set()
+    while pending:
+        if target := unvisited.pop(pending.pop(), None):
+            missing |= target.missing_flags
+            pending += target.dependency_ids
+    return missing

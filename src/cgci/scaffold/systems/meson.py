@@ -1,4 +1,4 @@
-"""Meson, through `meson introspect`."""
+"""Find a Meson project's benchmarks, through `meson introspect`."""
 
 import json
 import os
@@ -8,94 +8,132 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from cgci.scaffold import naming, packages, switches
-from cgci.scaffold.plan import Plan, Program
-from cgci.scaffold.site import RefusalError, Site
-from cgci.scaffold.switches import Attempt, Switches
+from cgci.scaffold import build_options, naming, packages
+from cgci.scaffold.build_options import ConfigureAttempt, OptionValues
+from cgci.scaffold.plan import BenchmarkProgram, ProjectPlan
+from cgci.scaffold.project_copy import BuildSystemError, ProjectCopy
+
+_BUILD_FILE = "meson.build"
 
 NAME = "Meson"
-MARKERS = ("meson.build",)
-
-_FEATURE = {True: "enabled", False: "disabled"}
+BUILD_FILES = (_BUILD_FILE,)
 
 
-def propose(site: Site) -> Plan | None:
-    if not site.declares_project(MARKERS[0]):
+def propose(project: ProjectCopy) -> ProjectPlan | None:
+    """Return a plan with the options that bring out the most benchmarks, or None if there are none."""
+    if not project.declares_project(_BUILD_FILE):
         return None
     for tool, package in (("meson", "meson"), ("ninja", "ninja-build")):
-        site.require(tool, f"Install it: on Debian or Ubuntu, `sudo apt-get install {package}`.")
-    # Given the source, it lists the options without configuring, which may fail.
-    listing = site.ask(["meson", "introspect", "--buildoptions", MARKERS[0]], may_fail=True)
-    listed = json.loads(listing) if listing.startswith("[") else []
-    defaults = {
+        project.require_tool(tool, f"Install it: on Debian or Ubuntu, `sudo apt-get install {package}`.")
+    return build_options.search(partial(_try_options, project, _default_options(project)))
+
+
+def _default_options(project: ProjectCopy) -> dict[str, bool | str]:
+    """Return the project's own boolean and feature options. A feature is enabled, disabled or auto."""
+    # Given the source, Meson lists the options without configuring, which may fail.
+    listing = project.run(["meson", "introspect", "--buildoptions", _BUILD_FILE], may_fail=True)
+    if not listing.startswith("["):
+        return {}
+    own_options = [option for option in json.loads(listing) if option["section"] == "user"]
+    return {
         option["name"]: option["value"]
-        for option in listed
-        if option["section"] == "user"
-        and (option["type"] == "boolean" or "auto" in option.get("choices", []))
+        for option in own_options
+        if option["type"] == "boolean" or "auto" in option.get("choices", [])
     }
-    return switches.search(partial(_configure, site, defaults))
 
 
-def _configure(site: Site, defaults: dict[str, bool | str], chosen: Switches) -> Attempt:
-    folder = site.unused("build")
-    shutil.rmtree(site.root / folder, ignore_errors=True)
-    setup = ["meson", "setup", folder, "--buildtype=debugoptimized", "-Db_ndebug=true"]
-    for name, on in chosen.items():
-        setup.append(f"-D{name}={str(on).lower() if isinstance(defaults[name], bool) else _FEATURE[on]}")
-    options = {name: value in (True, "enabled") for name, value in defaults.items()} | dict(chosen)
+def _try_options(
+    project: ProjectCopy, defaults: dict[str, bool | str], overrides: OptionValues
+) -> ConfigureAttempt:
+    build_folder = project.build_folder_name()
+    shutil.rmtree(project.root / build_folder, ignore_errors=True)
+    setup = ["meson", "setup", build_folder, "--buildtype=debugoptimized", "-Db_ndebug=true"]
+    for name, is_on in overrides.items():
+        on, off = ("true", "false") if isinstance(defaults[name], bool) else ("enabled", "disabled")
+        setup.append(f"-D{name}={on if is_on else off}")
+    options = {name: value in (True, "enabled") for name, value in defaults.items()} | dict(overrides)
     try:
-        site.ask(setup)
-    except RefusalError as error:
-        return Attempt(options, error)
-    about = json.loads(site.ask(["meson", "introspect", "--all", folder]))
-    return Attempt(options, _plan(site, folder, setup, about))
+        project.run(setup)
+    except BuildSystemError as error:
+        return ConfigureAttempt(overrides=overrides, options=options, outcome=error)
+    introspection = json.loads(project.run(["meson", "introspect", "--all", build_folder]))
+    plan = _make_plan(project, build_folder, setup, introspection)
+    return ConfigureAttempt(overrides=overrides, options=options, outcome=plan)
 
 
-def _plan(site: Site, folder: str, setup: list[str], about: Any) -> Plan:
+def _make_plan(project: ProjectCopy, build_folder: str, setup: list[str], introspection: Any) -> ProjectPlan:
+    """Return the plan for a project that `setup` has just configured in `build_folder`."""
+    targets = introspection["targets"]
     executables = {
-        target["filename"][0]: target
-        for target in about["targets"]
-        if target["type"] == "executable" and site.own([target["defined_in"]])
+        _output_file(target): target
+        for target in targets
+        if target["type"] == "executable" and project.is_repository_file(target["defined_in"])
     }
-    # Where nothing is declared with `benchmark()`, names are all there is to go by.
-    declared = [benchmark for benchmark in about["benchmarks"] if benchmark["cmd"][0] in executables] or [
-        {"name": target["name"], "cmd": target["filename"], "workdir": _starting_folder(site, target)}
-        for target in naming.likeliest(
-            executables.values(), lambda target: site.clues(target["name"], _sources(site, target))
-        )
+    benchmarks = [entry for entry in introspection["benchmarks"] if entry["cmd"][0] in executables]
+    if not benchmarks:  # Where nothing is declared with `benchmark()`, names are all there is to go by.
+        benchmarks = _benchmarks_by_name(project, list(executables.values()))
+    benchmark_targets = [executables[benchmark["cmd"][0]] for benchmark in benchmarks]
+
+    dependency_ids = {target_id for benchmark in benchmarks for target_id in benchmark.get("depends", [])}
+    goals = [
+        os.path.relpath(_output_file(target), project.root / build_folder)
+        for target in targets
+        if target in benchmark_targets or target["id"] in dependency_ids
     ]
-    chosen = [executables[benchmark["cmd"][0]] for benchmark in declared]
-    needed = {name for benchmark in declared for name in benchmark.get("depends", [])}
-    outputs = [t["filename"][0] for t in about["targets"] if t in chosen or t["id"] in needed]
-    build = ["ninja", "-C", folder, *(os.path.relpath(output, site.root / folder) for output in outputs)]
-    libraries = [flag for dependency in about["dependencies"] for flag in dependency.get("link_args", [])]
     # A declared benchmark may run the product itself.
-    others = [target for target in about["targets"] if target not in chosen or target["installed"]]
-    return Plan(
-        build=f"{shlex.join(setup)}\n{shlex.join(build)}",
-        programs=[_program(site, folder, *pair) for pair in zip(declared, chosen, strict=True)],
-        product=frozenset(source for target in others for source in _sources(site, target)),
-        packages=packages.providing(libraries) | {"meson", *(["pkg-config"] if libraries else [])},
+    product_targets = [target for target in targets if target not in benchmark_targets or target["installed"]]
+    return ProjectPlan(
+        build=f"{shlex.join(setup)}\n{shlex.join(['ninja', '-C', build_folder, *goals])}",
+        programs=[
+            _benchmark_program(project, build_folder, benchmark, target)
+            for benchmark, target in zip(benchmarks, benchmark_targets, strict=True)
+        ],
+        product_sources=frozenset(file for target in product_targets for file in _sources(project, target)),
+        packages=_needed_packages(introspection["dependencies"]),
     )
 
 
-def _starting_folder(site: Site, target: Any) -> Path:
-    return site.starting_folder(Path(target["filename"][0]), _sources(site, target))
+def _benchmarks_by_name(project: ProjectCopy, executables: list[Any]) -> list[dict[str, Any]]:
+    """Return the executables that are named like benchmarks, in the form that Meson gives a declared one."""
+    likely = naming.likely_benchmarks(
+        executables, lambda target: naming.descriptive_names(target["name"], _sources(project, target))
+    )
+    return [
+        {
+            "name": target["name"],
+            "cmd": target["filename"],
+            "workdir": project.guess_cwd(Path(_output_file(target)), _sources(project, target)),
+        }
+        for target in likely
+    ]
 
 
-def _program(site: Site, folder: str, benchmark: Any, target: Any) -> Program:
-    cwd = benchmark["workdir"] or folder  # where Meson would start it
-    portable = partial(site.portable, cwd=cwd)
+def _benchmark_program(
+    project: ProjectCopy, build_folder: str, benchmark: Any, target: Any
+) -> BenchmarkProgram:
+    cwd = benchmark["workdir"] or build_folder  # This is where Meson would start it.
     program, *args = benchmark["cmd"]
-    return Program(
-        benchmark["name"],
-        shlex.join([site.command(program, cwd), *map(portable, args)]),
-        site.locate(cwd),
-        _sources(site, target),
-        # Meson adds the libraries' folders, which the program's own run path already names.
-        {name: portable(v) for name, v in benchmark.get("env", {}).items() if name != "LD_LIBRARY_PATH"},
+    # Meson adds the libraries' folders, which the program's own run path already names.
+    env = {name: value for name, value in benchmark.get("env", {}).items() if name != "LD_LIBRARY_PATH"}
+    return BenchmarkProgram(
+        name=benchmark["name"],
+        run=project.command_line(program, args, cwd),
+        cwd=project.path_in_tree(cwd),
+        sources=_sources(project, target),
+        env={name: project.with_relative_paths(value, cwd) for name, value in env.items()},
     )
 
 
-def _sources(site: Site, target: Any) -> list[PurePosixPath]:
-    return site.own(source for group in target["target_sources"] for source in group.get("sources", []))
+def _needed_packages(dependencies: Any) -> frozenset[str]:
+    link_flags = [flag for dependency in dependencies for flag in dependency.get("link_args", [])]
+    tools = {"meson", "pkg-config"} if link_flags else {"meson"}
+    return packages.needed_for(link_flags) | tools
+
+
+def _output_file(target: Any) -> str:
+    return str(target["filename"][0])
+
+
+def _sources(project: ProjectCopy, target: Any) -> list[PurePosixPath]:
+    groups = target["target_sources"]
+    return project.repository_files(source for group in groups for source in group.get("sources", []))
