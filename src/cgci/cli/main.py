@@ -15,7 +15,10 @@ from cgci.cli import commands
 from cgci.cli.printing import complain
 from cgci.errors import CgciError
 
-_INTERRUPTED = 130
+_INTERRUPTED_STATUS = 130  # This is what a shell reports for a command that SIGINT ended.
+# Profiles are millions of small objects, with no cycles to look for, so the collector should seldom run.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
+# Each module in `commands` defines a command of its own name.
 _COMMANDS = [
     getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)
     for module in pkgutil.iter_modules(commands.__path__)
@@ -32,14 +35,8 @@ def cgci() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(1_000_000)  # profiles are millions of small objects, with no cycles to look for
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or NumPy starts a thread a core, for nothing
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), _interrupt)
+    """Run the command that the arguments name, and exit with its status."""
+    _set_up_process()
     try:
         sys.exit(cgci.main(prog_name="cgci", standalone_mode=False))
     except click.ClickException as error:
@@ -47,21 +44,35 @@ def main() -> None:
         sys.exit(error.exit_code)
     except click.Abort:
         click.echo("cgci: interrupted", err=True)
-        sys.exit(_INTERRUPTED)
+        sys.exit(_INTERRUPTED_STATUS)
     except OSError as error:
-        _fail(CgciError(f"{error}.", "Check the path, its permissions and the free disk space."))
+        _exit_with_error(CgciError(f"{error}.", "Check the path, its permissions and the free disk space."))
     except CgciError as error:
-        _fail(error)
+        _exit_with_error(error)
     finally:
-        gc.freeze()  # or Python searches everything for cycles once more as it exits
+        gc.freeze()  # Otherwise Python searches everything for cycles once more as it exits.
+
+
+def _set_up_process() -> None:
+    """Tune the interpreter for speed, write UTF-8 whatever the locale, and clean up when told to stop."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Otherwise NumPy starts an idle thread for each core.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), _interrupt)
 
 
 def _interrupt(*_: object) -> None:
     """Take the same way out as Ctrl-C, which cleans up."""
     handler = signal.getsignal(signal.SIGINT)
-    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, None)
+    if not callable(handler):
+        handler = signal.default_int_handler
+    handler(signal.SIGINT, None)
 
 
-def _fail(error: CgciError) -> None:
+def _exit_with_error(error: CgciError) -> None:
     complain(error)
     sys.exit(error.exit_status)

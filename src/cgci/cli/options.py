@@ -10,11 +10,13 @@ from typing import Any, TypeVar
 
 import click
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+CommandFunction = TypeVar("CommandFunction", bound=Callable[..., Any])
 
 
-def group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+def group(*options: Callable[[Any], Any]) -> Callable[[CommandFunction], CommandFunction]:
+    """Return one decorator that adds all of `options` to a command, in the order given."""
+
+    def decorate(command: CommandFunction) -> CommandFunction:
         for option in reversed(options):
             command = option(command)
         return command
@@ -22,11 +24,13 @@ def group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-def cores() -> int:
+def available_cores() -> int:
+    """Return how many cores this process may use, or 1 where the system does not say."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
 
 
-def formats(*styles: str) -> Callable[[Command], Command]:
+def formats(*styles: str) -> Callable[[CommandFunction], CommandFunction]:
+    """Return a `--format` option that takes one of `styles`. The first is the default."""
     return click.option(
         "--format",
         "style",
@@ -37,18 +41,21 @@ def formats(*styles: str) -> Callable[[Command], Command]:
     )
 
 
-def one_of(pattern: str, spelt: str) -> Callable[[str], str]:
+def matching(pattern: str, *, expected: str) -> Callable[[str], str]:
+    """Return an option type for text that matches `pattern`. The error message names what is `expected`."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise ValueError(f"{text!r} is not {spelt}")
+            raise ValueError(f"{text!r} is not {expected}")
         return text
 
     return check
 
 
-def _percent(text: str) -> float:
+def _parse_percent(text: str) -> float:
     with suppress(ValueError):
-        if 0 <= (percent := float(text.removesuffix("%"))) < math.inf:
+        percent = float(text.removesuffix("%"))
+        if 0 <= percent < math.inf:
             return percent
     raise ValueError(f"{text!r} is not a percentage of 0 or more, such as 2.5")
 
@@ -57,7 +64,7 @@ out = click.option(
     "--out", type=click.Path(path_type=Path), default="cgci-out", show_default=True, help="The output folder."
 )
 threshold = click.option(
-    "--threshold", type=_percent, metavar="PERCENT", help="The limit on instructions.  [default: 1]"
+    "--threshold", type=_parse_percent, metavar="PERCENT", help="The limit on instructions.  [default: 1]"
 )
 measuring = group(
     click.option("--build", metavar="COMMAND", help="Builds a revision, from the repository's root."),
@@ -81,7 +88,7 @@ measuring = group(
         "-j",
         "--jobs",
         type=click.IntRange(min=1),
-        default=cores,
+        default=available_cores,
         metavar="N",
         help="Runs at once.  [default: one a core]",
     ),

@@ -1,4 +1,4 @@
-"""Results go to stdout, and everything else to stderr."""
+"""Print results to stdout, and errors to stderr."""
 
 import os
 
@@ -8,15 +8,22 @@ from cgci.errors import CgciError
 
 
 def show(text: str, colour: str = "default") -> None:
-    """Colour is for terminals, unless it is asked for."""
-    never = colour == "never" or bool(os.environ.get("NO_COLOR"))
-    click.echo(text, nl=False, color=True if colour == "always" else False if never else None)
+    """Print `text` to stdout, keeping its colours `always`, `never` or by `default` only on a terminal."""
+    if colour == "always":
+        keep_colours = True
+    elif colour == "never" or os.environ.get("NO_COLOR"):
+        keep_colours = False
+    else:
+        keep_colours = None  # click then asks whether stdout is a terminal.
+    click.echo(text, nl=False, color=keep_colours)
 
 
 def complain(error: CgciError) -> None:
+    """Print an error to stderr, with its remedy and its log."""
     from cgci.report.document import printable
     from cgci.report.render.terminal import quoted
 
-    click.echo(
-        printable(f"cgci: {error.message}" + (f"\n{quoted(error.log)}" if error.log else "")), err=True
-    )
+    text = f"cgci: {error.message}"
+    if error.log:
+        text += f"\n{quoted(error.log)}"
+    click.echo(printable(text), err=True)

@@ -1,4 +1,4 @@
-"""The options and the output that `cgci diff` and `cgci log` share. Most are callgrind_differ's."""
+"""The options that `cgci diff` and `cgci log` share. Most are callgrind_differ's."""
 
 import re
 from pathlib import Path
@@ -8,28 +8,29 @@ import click
 
 from cgci.cli import options
 
-_SHOW = "ircount|ircountdiff|percentagediff|all"
+_SHOW_CHOICE = "ircount|ircountdiff|percentagediff|all"
 
 
-def _replacement(text: str) -> tuple[str, str]:
+def _parse_replacement(text: str) -> tuple[str, str]:
     old, slash, new = text.partition("/")
     if not old or not slash:
         raise ValueError(f"{text!r} is not OLD/NEW")
     return old, new
 
 
-def _pattern(text: str) -> re.Pattern[str]:
+def _parse_regex(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text)
     except re.error as error:
         raise ValueError(f"{text!r} is not a regular expression: {error}") from None
 
 
-def _flatten(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> list[str]:
+def _split_at_commas(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> list[str]:
+    """Return the items of an option that may be repeated, and may list several items each time."""
     return [item for text in lists for item in text.split(",")]
 
 
-def _file(*names: str, **settings: Any) -> Any:
+def _file_option(*names: str, **settings: Any) -> Any:
     return click.option(*names, type=click.Path(dir_okay=False, path_type=Path), **settings)
 
 
@@ -41,7 +42,7 @@ table_options = options.group(
     ),
     click.option("-a", "--all", "everything", is_flag=True, help="Also show rows that never change."),
     click.option(
-        "--filter", "pattern", type=_pattern, metavar="REGEX", help="Only functions whose names match."
+        "--filter", "pattern", type=_parse_regex, metavar="REGEX", help="Only functions whose names match."
     ),
     click.option(
         "-n",
@@ -52,16 +53,18 @@ table_options = options.group(
     ),
     click.option(
         "--sort-by",
-        type=options.one_of(
+        type=options.matching(
             r"[+-]?(symbol|first-ir|last-ir|delta|column\d{1,9})",
-            "symbol, first-ir, last-ir, delta or columnN",
+            expected="symbol, first-ir, last-ir, delta or columnN",
         ),
         metavar="[+|-]FIELD",
         help="symbol, first-ir, last-ir, delta or columnN; a minus reverses.  [default: symbol]",
     ),
     click.option(
         "--relative-to",
-        type=options.one_of(r"first|last|previous|column\d{1,9}", "first, last, previous or columnN"),
+        type=options.matching(
+            r"first|last|previous|column\d{1,9}", expected="first, last, previous or columnN"
+        ),
         default="first",
         metavar="COLUMN",
         show_default=True,
@@ -69,18 +72,19 @@ table_options = options.group(
     ),
     click.option(
         "--show",
-        type=options.one_of(
-            rf"({_SHOW})(,({_SHOW}))*", "a list of ircount, ircountdiff, percentagediff or all"
+        type=options.matching(
+            rf"({_SHOW_CHOICE})(,({_SHOW_CHOICE}))*",
+            expected="a list of ircount, ircountdiff, percentagediff or all",
         ),
         multiple=True,
-        callback=_flatten,
+        callback=_split_at_commas,
         metavar="LIST",
         help="Any of ircount, ircountdiff and percentagediff, in order.  [default: all]",
     ),
     click.option(
         "--string-replace",
         "replacements",
-        type=_replacement,
+        type=_parse_replacement,
         multiple=True,
         metavar="OLD/NEW",
         help="Edit names, and sum those that become equal. Repeatable.",
@@ -90,12 +94,14 @@ table_options = options.group(
         "--names",
         "names",
         multiple=True,
-        callback=_flatten,
+        callback=_split_at_commas,
         metavar="LIST",
         help="Name the columns.",
     ),
-    _file("--csv-export", help="Also write every function's self cost to this file, which may be an input."),
-    _file("--export-graph", help="Also draw the total and the largest changes in this SVG file."),
+    _file_option(
+        "--csv-export", help="Also write every function's self cost to this file, which may be an input."
+    ),
+    _file_option("--export-graph", help="Also draw the total and the largest changes in this SVG file."),
     click.option("--benchmark", metavar="NAME", help="Only this one of cgci's benchmarks."),
     click.option(
         "-c",

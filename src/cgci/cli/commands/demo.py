@@ -1,4 +1,4 @@
-"""cgci demo"""
+"""The `cgci demo` command."""
 
 import tempfile
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from cgci.cli.commands.compare import reporting, run_and_print
-from cgci.cli.options import cores
+from cgci.cli.options import available_cores
 
 
 @click.command()
@@ -19,5 +19,9 @@ def demo(out: Path, style: str) -> int:
 
     with tempfile.TemporaryDirectory(prefix="cgci-demo-") as folder:
         create_repository(Path(folder))
-        request = Request(folder=Path(folder), out=out.absolute(), jobs=cores(), base="HEAD~1", head="HEAD")
-        return int(bool(run_and_print(request, style).having(Verdict.FAILED, Verdict.NOT_COMPARED)))
+        request = Request(
+            folder=Path(folder), out=out.absolute(), jobs=available_cores(), base="HEAD~1", head="HEAD"
+        )
+        result = run_and_print(request, style)
+    # The project has a regression on purpose, so only a failure to compare is an error.
+    return 1 if result.having(Verdict.FAILED, Verdict.NOT_COMPARED) else 0

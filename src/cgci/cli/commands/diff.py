@@ -1,4 +1,4 @@
-"""cgci diff"""
+"""The `cgci diff` command."""
 
 import gc
 from typing import Any
@@ -13,7 +13,9 @@ from cgci.cli.tabulating import table_options
 @click.argument("files", nargs=-1, required=True)
 @click.option("--inclusive", is_flag=True, help="Count what each function calls, too.")
 @table_options
-def diff(files: tuple[str, ...], names: list[str], benchmark: str | None, colour: str, **given: Any) -> None:
+def diff(
+    files: tuple[str, ...], names: list[str], benchmark: str | None, colour: str, **layout_options: Any
+) -> None:
     """Compare profiles that already exist, a column each. One file lists its hot spots.
 
     Reads Callgrind and Cachegrind files, their annotate text, collapsed stacks, perf script, perf stat -x,
@@ -24,8 +26,9 @@ def diff(files: tuple[str, ...], names: list[str], benchmark: str | None, colour
     # Nothing here makes cycles, and looking for them in large profiles is slow.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
-    layout = tabulate.Layout(**given)
-    runs = inputs.read(files, names, benchmark, layout.csv_export, options.cores())
+    layout = tabulate.Layout(**layout_options)
+    runs = inputs.read(files, names, benchmark, layout.csv_export, options.available_cores())
     text = tabulate.drawn([tabulate.sheet_of(runs, layout)], layout)
     tabulate.export(runs, layout)
+    # Any format but text is for a program to read, so click must not strip anything from it.
     printing.show(text, colour if layout.style == "text" else "always")

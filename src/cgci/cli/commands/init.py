@@ -1,4 +1,4 @@
-"""cgci init"""
+"""The `cgci init` command."""
 
 import sys
 from pathlib import Path
@@ -24,29 +24,37 @@ def init(yes: bool, build_system: str | None) -> int:
     from cgci.report.document import printable
     from cgci.scaffold.proposal import propose
 
-    proposal = propose(Path.cwd(), build_system, _tell)
+    proposal = propose(Path.cwd(), build_system, _print_message)
     for name, text in proposal.files.items():
         show(printable(f"==> {name} <==\n{text}\n"))
     for note in proposal.notes:
-        _tell(note)
-    if not yes and not (sys.stdin and sys.stdin.isatty()):
+        _print_message(note)
+    can_ask = sys.stdin and sys.stdin.isatty()
+    if not yes and not can_ask:
         raise UsageError("Nothing was written: there is no terminal to ask.", "Add `--yes` to accept this.")
-    written = [name for name, text in proposal.files.items() if _offer(proposal.root, name, text, yes)]
+    written = []
+    for name, text in proposal.files.items():
+        if _offer_to_write(proposal.root, name, text, yes=yes):
+            written.append(name)
     if written:
-        _tell(f"Wrote {' and '.join(written)}. Try `cgci compare HEAD~1 HEAD`, then commit.")
+        _print_message(f"Wrote {' and '.join(written)}. Try `cgci compare HEAD~1 HEAD`, then commit.")
     return 0
 
 
-def _offer(root: Path, name: str, text: str, yes: bool) -> bool:
+def _offer_to_write(root: Path, name: str, text: str, *, yes: bool) -> bool:
+    """Write a file if the user agrees, and return whether it was written. `yes` never overwrites one."""
     file = root / name
     if file.is_file() and file.read_bytes() == text.encode():
-        _tell(f"{name} is already as proposed.")
+        _print_message(f"{name} is already as proposed.")
         return False
     if file.exists() or file.is_symlink():
-        if yes or not click.confirm(f"{name} exists. Overwrite it?", default=False, err=True):
-            _tell(f"Kept your {name}." + (" To replace it, leave out `--yes`." if yes else ""))
+        if yes:
+            _print_message(f"Kept your {name}. To replace it, leave out `--yes`.")
             return False
-        file.unlink()  # a link's target is not what was asked about
+        if not click.confirm(f"{name} exists. Overwrite it?", default=False, err=True):
+            _print_message(f"Kept your {name}.")
+            return False
+        file.unlink()  # If this is a link, its target is not what the user was asked about.
     elif not yes and not click.confirm(f"Write {name}?", default=True, err=True):
         return False
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -54,7 +62,7 @@ def _offer(root: Path, name: str, text: str, yes: bool) -> bool:
     return True
 
 
-def _tell(message: str) -> None:
+def _print_message(message: str) -> None:
     from cgci.report.document import printable
 
     click.echo(printable(f"cgci: {message}"), err=True)

@@ -1,4 +1,4 @@
-"""cgci merge"""
+"""The `cgci merge` command."""
 
 from pathlib import Path
 
