@@ -1,4 +1,4 @@
-"""Questions put to a git repository."""
+"""Run git in a repository, and look up its commits and branches."""
 
 import os
 from collections.abc import Mapping
@@ -10,17 +10,21 @@ from cgci.errors import UsageError
 from cgci.process.commands import CommandError, capture
 
 # A git hook sets these, and they would send every command to the hook's repository.
-_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
+_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_SHA1_HEX_DIGITS = 40
 
 
 @dataclass(frozen=True)
 class Repository:
+    """Runs git commands in the folder `root`, with `env` added to their environment."""
+
     root: Path
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)  # may hold a credential
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)  # It may hold a credential.
 
     @classmethod
     def around(cls, folder: Path) -> Self:
+        """Return the checkout that contains `folder`, or raise a usage error."""
         try:
             return cls(Path(cls(folder).git("rev-parse", "--show-toplevel")))
         except CommandError as error:
@@ -29,29 +33,38 @@ class Repository:
             ) from None
 
     def git(self, *args: str | Path, stdin: str = "") -> str:
-        inherited = {name: value for name, value in os.environ.items() if name not in _LOCATIONS}
-        # Without the first, even `git status` rewrites the index.
+        """Run git, and return its output without the last newline. A failure raises CommandError."""
+        inherited = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+        # Without GIT_OPTIONAL_LOCKS=0, even `git status` rewrites the index.
         env = {**inherited, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **self.env}
         return capture(["git", *args], cwd=self.root, env=env, stdin=stdin).removesuffix("\n")
 
     def ask(self, *args: str | Path) -> str | None:
-        """As `git`, for a question whose answer may be no."""
+        """Run git and return its output, or None if it fails."""
         try:
             return self.git(*args)
         except CommandError:
             return None
 
     def records(self, command: str, *args: str | Path) -> list[str]:
-        """A listing whose paths may hold any character."""
+        """Run a git command with `-z` and return its entries, whose paths may hold any character."""
         return self.git(command, "-z", *args).split("\0")[:-1]
 
+    def init_bare(self, example_commit: str) -> None:
+        """Create an empty bare repository at `root`, with the hash function that made `example_commit`."""
+        hash_function = "sha1" if len(example_commit) == _SHA1_HEX_DIGITS else "sha256"
+        self.git("init", "--bare", "--template=", f"--object-format={hash_function}", ".")
+
     def git_path(self, name: str) -> Path:
+        """Return the path of an entry in the git folder, such as `objects`, which worktrees may share."""
         return self.root / self.git("rev-parse", "--git-path", name)
 
     def find(self, revision: str) -> str | None:
+        """Return the id of the commit that `revision` names, or None if there is none."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def resolve(self, revision: str) -> str:
+        """Return the id of the commit that `revision` names, or raise a usage error with a remedy."""
         if commit := self.find(revision):
             return commit
         remedy = "Check its spelling, or fetch it. A shallow clone needs `git fetch --unshallow`."
@@ -64,7 +77,7 @@ class Repository:
         raise UsageError(f"Unknown revision {revision!r} in {self.root}.", remedy)
 
     def commits_in(self, revisions: str) -> list[str]:
-        """One revision, or the first parents in `OLD..NEW`, oldest first."""
+        """Return the commit of one revision, or the first parents in `OLD..NEW`, oldest first."""
         old, dots, new = revisions.partition("..")
         if not dots:
             return [self.resolve(old)]
@@ -72,7 +85,7 @@ class Repository:
         return self.git("rev-list", "--first-parent", "--reverse", span).split()
 
     def fork_point(self, commit: str) -> str:
-        """Where `commit` left the default branch."""
+        """Return the commit at which the history of `commit` left the default branch."""
         for branch in _DEFAULT_BRANCHES:
             if base := self.ask("merge-base", branch, commit):
                 return base
@@ -82,13 +95,13 @@ class Repository:
         )
 
     def default_branch(self) -> str:
-        """The origin's, if the clone recorded it. Otherwise the likeliest that exists."""
+        """Return the origin's default branch if the clone recorded it, or else the likeliest that exists."""
         if recorded := self.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
             return recorded.removeprefix("refs/remotes/origin/")
         current = self.git("branch", "--show-current")
         names = ["main", "master", self.ask("config", "init.defaultBranch"), "trunk", "develop", current]
-        for place in ("refs/remotes/origin", "refs/heads"):
+        for namespace in ("refs/remotes/origin", "refs/heads"):
             for name in filter(None, names):
-                if self.find(f"{place}/{name}"):
+                if self.find(f"{namespace}/{name}"):
                     return name
         return "main"
