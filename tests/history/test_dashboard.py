@@ -1,6 +1,6 @@
-"""The dashboard, in a real browser."""
+"""Test the dashboard, in a real browser."""
 
-from history.pasts import AMD, INTEL, benchmark, grow, publish, result
+from history.made_up import AMD, INTEL, add_commits, benchmark, publish, result
 from page.conftest import browser, visit  # noqa: F401
 from playwright.sync_api import expect
 
@@ -12,23 +12,23 @@ from cgci.report.document import Links
 MARKUP = "</style><img src=x>&amp;"
 
 
-def test_a_step_leads_to_its_commit_and_the_functions_that_moved(project, tmp_path, visit):  # noqa: F811
-    commits, repository = grow(project, 11, MARKUP), Repository(project.root)
+def test_a_point_leads_to_its_commit_and_the_functions_that_moved(project, tmp_path, visit):  # noqa: F811
+    commits, repository = add_commits(project, 11, MARKUP), Repository(project.root)
     publish(project)
     results = [
         result(
-            *commits[at - 1 : at + 1],
-            benchmark(950_000 + 5000 * at, 955_000 + 5000 * at, MARKUP, function="a<b>::scan&co"),
+            *commits[index - 1 : index + 1],
+            benchmark(950_000 + 5000 * index, 955_000 + 5000 * index, MARKUP, function="a<b>::scan&co"),
             benchmark(5000, 5000, "steady"),
-            environment=AMD if at > 5 else INTEL,
+            environment=AMD if index > 5 else INTEL,
         )
-        for at in range(1, 11)
+        for index in range(1, 11)
     ]
     remote = checkout.remote(repository, None)
     with branch.opened(remote, like=commits[0]) as history:
-        history.append(records.of_result(one, one.head, "") for one in results)
-    found, file = overview.read(repository, remote, None, None, moves=True), tmp_path / "index.html"
-    file.write_text(dashboard.render(found, Links("https://host.invalid/o/r")), encoding="utf-8")
+        history.append(records.of_result(made, made.head, "") for made in results)
+    shown, file = overview.read(repository, remote, None, None, moves=True), tmp_path / "index.html"
+    file.write_text(dashboard.render(shown, Links("https://host.invalid/o/r")), encoding="utf-8")
 
     tab = visit(file)
     expect(tab.locator("h2")).to_have_text([MARKUP, "steady"])

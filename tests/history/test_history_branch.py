@@ -1,4 +1,4 @@
-"""The branch, with real git."""
+"""Test the history branch, with real git."""
 
 import json
 import os
@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from history.pasts import AMD, benchmark, grow, publish, result
+from history.made_up import AMD, add_commits, benchmark, publish, result
 from projects import Project
 
 from cgci.errors import CgciError
@@ -17,23 +17,27 @@ from cgci.history.comparisons import record_result, trends_for
 
 
 class Host:
+    """Holds a bare remote with 14 commits. The count at commit `index` is 10,000 + `index`."""
+
     def __init__(self, project):
-        self.project, self.commits = project, grow(project, 14)
+        self.project, self.commits = project, add_commits(project, 14)
         self.url, self.folder = publish(project), project.root.with_name("remote.git")
         self.env = Server("file:///", "secret").environment(self.url)
 
     def git(self, *args):
         return self.project.git("-C", self.folder, *args)
 
-    def result(self, at, **more):
-        return result(*self.commits[at - 1 : at + 1], benchmark(10_000 + at - 1, 10_000 + at), **more)
+    def result(self, index, **more):
+        return result(
+            *self.commits[index - 1 : index + 1], benchmark(10_000 + index - 1, 10_000 + index), **more
+        )
 
-    def record(self, at, suite="", **more):
-        record_result(self.result(at, **more), self.url, self.env, suite)
+    def record(self, index, suite="", **more):
+        record_result(self.result(index, **more), self.url, self.env, suite)
 
-    def series(self, at=13, suite=""):
-        found = trends_for(self.result(at), self.url, self.env, suite)
-        return [step.entry.count - 10_000 for step in found["parse"].steps] if found else []
+    def series(self, index=13, suite=""):
+        trends = trends_for(self.result(index), self.url, self.env, suite)
+        return [point.benchmark.count - 10_000 for point in trends["parse"].points] if trends else []
 
     def hook(self, script):
         hook = self.folder / "hooks/pre-receive"
@@ -50,8 +54,8 @@ def host(project):
 
 def test_a_series_is_in_commit_order_and_ends_at_the_base(host):
     assert host.series() == []
-    for at in (5, 1, 9, 3):
-        host.record(at)
+    for index in (5, 1, 9, 3):
+        host.record(index)
     assert (host.series(6), host.series(5)) == ([1, 3, 5], [1, 3])
 
 
@@ -78,7 +82,7 @@ def test_a_writer_killed_in_its_push_spoils_nothing(host, tmp_path):
     script = """if True:
         import sys
         from cgci.model.result import Result
-        from cgci.pipeline.history import record_result
+        from cgci.history.comparisons import record_result
         record_result(Result.from_json(sys.stdin.buffer.read()), sys.argv[1], {})
     """
     writer = subprocess.run(

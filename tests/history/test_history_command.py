@@ -1,10 +1,10 @@
-"""cgci history, on real repositories."""
+"""Test `cgci history`, on real repositories."""
 
 import csv
 import io
 
 import pytest
-from history.pasts import benchmark, grow, publish, result
+from history.made_up import add_commits, benchmark, publish, result
 from projects import Project, config, program
 
 from cgci.git.repository import Repository
@@ -54,11 +54,11 @@ def test_local_records_merge_with_the_remotes_and_leave_the_checkout_alone(proje
 
 
 def test_show_tells_no_records_from_no_answer(project):
-    commits = grow(project, 3, "=cmd()")
+    commits = add_commits(project, 3, "=cmd()")
     url = publish(project)
     assert "Nothing is recorded" in project.cgci("history", "show").stdout
-    for at in (1, 2):
-        record_result(result(*commits[at - 1 : at + 1], benchmark(10_000, 10_050, "@sum")), url, {})
+    for index in (1, 2):
+        record_result(result(*commits[index - 1 : index + 1], benchmark(10_000, 10_050, "@sum")), url, {})
     assert [(r["benchmark"], r["subject"]) for r in rows(project, "--last=1")] == [("'@sum", "'=cmd()")]
     earlier = project.cgci("history", "show", "HEAD~1")
     assert "+0.50%" in earlier.stdout and "left out 1 recorded commit" in earlier.stderr

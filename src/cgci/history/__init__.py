@@ -1,1 +1,1 @@
-"""Records of past commits, kept on a git branch."""
+"""Keep records of past commits on a git branch, and read trends from them."""

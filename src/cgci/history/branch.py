@@ -1,4 +1,4 @@
-"""The history branch: where a record lies, and how it is read and added."""
+"""Read and extend the history branch, and decide where on it a record's files go."""
 
 import hashlib
 import json
@@ -14,96 +14,132 @@ from pydantic import ValidationError
 
 from cgci.errors import CgciError
 from cgci.history.model import Breakdowns, Commit, Record, Versioned
-from cgci.history.remote import Address, PushError, Remote, reaching
+from cgci.history.remote import Address, PushError, Remote, connect
 
 NAME = "cgci-history"
 _REF = f"refs/heads/{NAME}"
+
+# A record is two files with one key: its totals, and its costs by function.
 _TOTALS, _FUNCTIONS = "totals", "functions"
-_PATH = re.compile(rf"({_TOTALS}|{_FUNCTIONS})/[0-9a-f]{{2}}/([0-9a-f]+)-([0-9a-f]{{6}})[0-9a-f]{{8}}\.json")
-_MAX_BYTES = 20 << 20
-_MOST_RACES, _MOST_REFUSALS = 100, 4
+_SUITE_DIGITS, _CONDITIONS_DIGITS = 6, 8
+_RECORD_PATH = re.compile(
+    rf"(?P<folder>{_TOTALS}|{_FUNCTIONS})/[0-9a-f]{{2}}/(?P<commit>[0-9a-f]+)"
+    rf"-(?P<suite>[0-9a-f]{{{_SUITE_DIGITS}}})[0-9a-f]{{{_CONDITIONS_DIGITS}}}\.json"
+)
+_MAX_RECORD_MIB = 20  # A record stays on the branch for ever, and a build can write anything into one.
+
+# A push that loses a race shows that another writer got through, so it is worth many more tries than
+# one that is refused.
+_MAX_LOST_RACES, _MAX_REFUSALS = 100, 4
+# The longest pause before another try grows by a step with each lost race.
+_BACKOFF_STEP_SECONDS, _MAX_BACKOFF_STEPS = 0.2, 10
 
 Model = TypeVar("Model", bound=Versioned)
 
 
-class Branch:
-    """Files are only ever added, so two histories merge by union and a lost race is simply run again."""
+class HistoryBranch:
+    """Reads and adds records on one repository's history branch.
+
+    Files are only ever added, so two histories merge by union, and a push that loses a race is simply
+    made again.
+    """
 
     def __init__(self, remote: Remote) -> None:
         self.remote = remote
-        self._list(remote.tip(_REF))
+        self._list_files(remote.tip(_REF))
 
-    def commits(self, suite: str | None = None) -> dict[str, list[str]]:
-        """Each recorded commit, with the paths of its records."""
-        paths, wanted = defaultdict(list), None if suite is None else digest(suite)[:6]
-        for path in self._files:
-            match = _PATH.fullmatch(path)
-            if not match and path.startswith(f"{_TOTALS}/"):
+    def recorded_commits(self, suite: str | None = None) -> dict[str, list[str]]:
+        """Map each commit that has records, in `suite` or else in any, to the paths of their totals."""
+        wanted_suite = None if suite is None else _suite_digest(suite)
+        paths = defaultdict(list)
+        for path in self._blob_ids:
+            if not path.startswith(f"{_TOTALS}/"):
+                continue
+            match = _RECORD_PATH.fullmatch(path)
+            if not match:
                 raise self._unreadable(path, "its name is not that of a record")
-            if match and match[1] == _TOTALS and wanted in (None, match[3]):
-                paths[match[2]].append(path)
+            if wanted_suite is None or match["suite"] == wanted_suite:
+                paths[match["commit"]].append(path)
         return dict(paths)
 
     def records(self, commits: Iterable[Commit], suite: str | None = None) -> list[Record]:
-        paths = self.commits(suite)
+        """Fetch and return these commits' records, in `suite` or else in any."""
+        paths = self.recorded_commits(suite)
         return self._read(Record, [path for commit in commits for path in paths.get(commit.id, [])])
 
     def breakdowns(self, records: Iterable[Record]) -> dict[str, Breakdowns]:
-        """By `key_of`, for those of the records that are here."""
-        paths = {key: f"{_FUNCTIONS}/{key}" for key in map(key_of, records)}
-        paths = {key: path for key, path in paths.items() if path in self._files}
-        return dict(zip(paths, self._read(Breakdowns, list(paths.values())), strict=True))
+        """Fetch the costs by function of those records that this branch has, by `record_key`."""
+        paths = {key: f"{_FUNCTIONS}/{key}" for key in map(record_key, records)}
+        present = {key: path for key, path in paths.items() if path in self._blob_ids}
+        return dict(zip(present, self._read(Breakdowns, list(present.values())), strict=True))
 
     def append(self, records: Iterable[tuple[Record, Breakdowns]]) -> int:
-        """How many were new. Of two records of one commit in the same conditions, the first stays."""
-        return self._add({path: text for both in records for path, text in files_of(*both).items()})
+        """Add the records, and return how many were new.
 
-    def absorb(self, other: "Branch") -> int:
-        """Add the records that only `other` has, and say how many."""
-        paths = [path for path in other._files if _PATH.fullmatch(path) and path not in self._files]
-        return self._add(dict(zip(paths, other._contents(paths), strict=True)))
+        Of two records of one commit in the same conditions, the first stays.
+        """
+        files: dict[str, bytes] = {}
+        for record, breakdowns in records:
+            files |= files_of(record, breakdowns)
+        return self._push_new_files(files)
 
-    def _add(self, files: Mapping[str, bytes]) -> int:
-        races = refusals = 0
-        while new := {path: text for path, text in files.items() if path not in self._files}:
-            commits = [match[2] for path in new if (match := _PATH.fullmatch(path)) and match[1] == _TOTALS]
+    def absorb(self, other: "HistoryBranch") -> int:
+        """Add the records that only `other` has, and return how many there were."""
+        paths = [
+            path for path in other._blob_ids if _RECORD_PATH.fullmatch(path) and path not in self._blob_ids
+        ]
+        return self._push_new_files(dict(zip(paths, other._contents(paths), strict=True)))
+
+    def _push_new_files(self, files: Mapping[str, bytes]) -> int:
+        """Push the files that the branch lacks, with retries, and return how many records they make."""
+        lost_races = refusals = 0
+        while new_files := {path: text for path, text in files.items() if path not in self._blob_ids}:
+            matches = map(_RECORD_PATH.fullmatch, new_files)
+            commits = [match["commit"] for match in matches if match and match["folder"] == _TOTALS]
             subject = commits[0][:12] if len(commits) == 1 else f"{len(commits)} commits"
             try:
-                self.remote.add(_REF, self._tip, new, f"Record {subject}\n")
+                self.remote.push_files(_REF, new_files, parent=self._tip, message=f"Record {subject}\n")
                 return len(commits)
             except PushError:
-                time.sleep(random.uniform(0, 0.2 * min(races + 1, 10)))
-                # An unmoved tip may only mean that another writer holds the lock.
-                if (tip := self.remote.tip(_REF)) == self._tip:
+                time.sleep(random.uniform(0, _BACKOFF_STEP_SECONDS * min(lost_races + 1, _MAX_BACKOFF_STEPS)))
+                tip = self.remote.tip(_REF)
+                if tip == self._tip:
+                    # It is too soon to give up, since another writer may only be holding the lock.
                     refusals += 1
                 else:
-                    races, refusals = races + 1, 0
-                    self._list(tip)
-                if races == _MOST_RACES or refusals == _MOST_REFUSALS:
+                    lost_races += 1
+                    refusals = 0
+                    self._list_files(tip)
+                if lost_races == _MAX_LOST_RACES or refusals == _MAX_REFUSALS:
                     raise
         return 0
 
-    def _list(self, tip: str | None) -> None:
-        self._tip, self._files = tip, self.remote.files(tip) if tip else {}
+    def _list_files(self, tip: str | None) -> None:
+        """Take `tip` as the state of the branch. It is None if the branch does not exist yet."""
+        self._blob_ids = self.remote.blob_ids(tip) if tip else {}
+        self._tip = tip
 
     def _contents(self, paths: Sequence[str]) -> list[bytes]:
-        return self.remote.read([self._files[path] for path in paths])
+        return self.remote.read_blobs([self._blob_ids[path] for path in paths])
 
     def _read(self, model: type[Model], paths: Sequence[str]) -> list[Model]:
-        return [self._parse(model, *file) for file in zip(paths, self._contents(paths), strict=True)]
+        files = zip(paths, self._contents(paths), strict=True)
+        return [self._parse(model, path, text) for path, text in files]
 
     def _parse(self, model: type[Model], path: str, text: bytes) -> Model:
+        """Return the file's content as a `model`, or raise an error that names its first problem."""
         try:
             return model.model_validate_json(text)
         except ValidationError as error:
-            first = error.errors()[0]
-        if first["loc"] == ("schema",):
+            problem = error.errors()[0]
+        if problem["loc"] == ("schema",):
             raise CgciError(
-                f"{path} on {NAME} at {self.remote.address} has record version {first['input']!r:.20}, "
+                f"{path} on {NAME} at {self.remote.address} has record version {problem['input']!r:.20}, "
                 "and this cgci reads version 1.",
                 "Upgrade cgci.",
             )
-        raise self._unreadable(path, f"at {'.'.join(map(str, first['loc'])) or 'the top'}: {first['msg']}")
+        location = ".".join(map(str, problem["loc"])) or "the top"
+        raise self._unreadable(path, f"at {location}: {problem['msg']}")
 
     def _unreadable(self, path: str, why: str) -> CgciError:
         return CgciError(
@@ -113,32 +149,44 @@ class Branch:
 
 
 @contextmanager
-def opened(address: Address, *, like: str) -> Iterator[Branch]:
-    with reaching(address, like=like) as remote:
-        yield Branch(remote)
+def opened(address: Address, *, like: str) -> Iterator[HistoryBranch]:
+    """Open the history branch at `address`. `like` is any commit id, whose length tells the hash function."""
+    with connect(address, example_commit=like) as remote:
+        yield HistoryBranch(remote)
 
 
-def key_of(record: Record) -> str:
-    """The same for one commit in the same conditions, whenever it was measured and whatever it counted."""
-    definitions = {name: entry.definition for name, entry in record.benchmarks.items()}
-    conditions = digest([record.base and record.base.commit, record.environment, definitions])
+def record_key(record: Record) -> str:
+    """Return the path that a record's two files have within their folders.
+
+    It is the same for one commit in the same conditions, whenever it was measured and whatever it counted.
+    """
+    definitions = {name: benchmark.definition for name, benchmark in record.benchmarks.items()}
+    base_commit = record.base.commit if record.base else None
+    conditions = digest([base_commit, record.environment, definitions])[:_CONDITIONS_DIGITS]
     commit = record.head.commit
-    return f"{commit[:2]}/{commit}-{digest(record.suite)[:6]}{conditions[:8]}.json"
+    return f"{commit[:2]}/{commit}-{_suite_digest(record.suite)}{conditions}.json"
 
 
 def files_of(record: Record, breakdowns: Breakdowns) -> dict[str, bytes]:
-    key = key_of(record)
-    files = {
-        f"{folder}/{key}": (model.model_dump_json(by_alias=True, exclude_none=True) + "\n").encode()
-        for folder, model in ((_TOTALS, record), (_FUNCTIONS, breakdowns))
-    }
-    if sum(map(len, files.values())) > _MAX_BYTES:
+    """Return the content of a record's two files, by path. Raise an error if they are too large."""
+    key = record_key(record)
+    files = {f"{_TOTALS}/{key}": _serialise(record), f"{_FUNCTIONS}/{key}": _serialise(breakdowns)}
+    if sum(map(len, files.values())) > _MAX_RECORD_MIB * 2**20:
         raise CgciError(
-            f"The record of {record.head.commit[:12]} is larger than {_MAX_BYTES >> 20} MiB.",
+            f"The record of {record.head.commit[:12]} is larger than {_MAX_RECORD_MIB} MiB.",
             "Record fewer benchmarks, or give them shorter names.",
         )
     return files
 
 
 def digest(facts: object) -> str:
+    """Return the SHA-256 of a JSON value in hexadecimal, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+
+
+def _suite_digest(suite: str) -> str:
+    return digest(suite)[:_SUITE_DIGITS]
+
+
+def _serialise(model: Versioned) -> bytes:
+    return (model.model_dump_json(by_alias=True, exclude_none=True) + "\n").encode()

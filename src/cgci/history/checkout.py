@@ -1,4 +1,4 @@
-"""The two histories that a user's checkout leads to: its own branch, and its remote's."""
+"""Find the two histories that a user's checkout leads to: its own branch, and its remote's."""
 
 import re
 from pathlib import Path
@@ -9,17 +9,24 @@ from cgci.git.server import Server, with_settings
 from cgci.history.remote import Address
 
 _DEFAULT_REMOTE = "origin"
-_ACCESS = r"^(http\.|credential\.|ssh\.|protocol\.|core\.(sshcommand|askpass|gitproxy)$)"
+_ACCESS_SETTINGS = r"^(http\.|credential\.|ssh\.|protocol\.|core\.(sshcommand|askpass|gitproxy)$)"
 
 
 def own(repository: Repository) -> Address:
-    """Reached like any remote, so that writing takes neither the index nor the working tree."""
+    """Return the address of the checkout itself.
+
+    It is reached like any remote, so that writing takes neither the index nor the working tree.
+    """
     return Address(str((repository.root / repository.git("rev-parse", "--git-common-dir")).resolve()))
 
 
 def remote(repository: Repository, name: str | None, *, to_push: bool = False) -> Address | None:
-    """None if no remote was named, none is needed, and there is no `origin`."""
-    url = repository.ask("remote", "get-url", *["--push"] * to_push, "--", name or _DEFAULT_REMOTE)
+    """Return the address of the named remote, or else of `origin`.
+
+    Return None if there is no `origin`, unless it was named or is needed for a push: that is an error.
+    """
+    options = ["--push"] if to_push else []
+    url = repository.ask("remote", "get-url", *options, "--", name or _DEFAULT_REMOTE)
     if url is None:
         if name or to_push:
             raise UsageError(
@@ -27,17 +34,26 @@ def remote(repository: Repository, name: str | None, *, to_push: bool = False) -
                 "Add it with `git remote add`, or name another with `--remote`.",
             )
         return None
-    if not re.match(r"[^/]+:", url):
+    is_local_path = not re.match(r"[^/]+:", url)
+    if is_local_path:
         url = str(repository.root / Path(url).expanduser())
-    # A temporary repository would not see these, and actions/checkout keeps its token among them.
-    listing = repository.ask("config", "--local", "--includes", "--null", "--get-regexp", _ACCESS) or ""
-    entries = (entry.partition("\n") for entry in listing.split("\0")[:-1])
-    return Address(
-        url, with_settings({}, [(key, value if given else "true") for key, given, value in entries])
-    )
+    return Address(url, with_settings({}, _access_settings(repository)))
 
 
 def website(address: Address) -> str | None:
-    """Where a forge shows the repository, without any credential."""
-    url = Server("", "").locate(str(address), "")
+    """Return the web address of the repository, without any credential, or None if it has none."""
+    url = Server(url="", token="").locate(str(address), parent="")
     return url.rstrip("/").removesuffix(".git") if url.startswith(("https://", "http://")) else None
+
+
+def _access_settings(repository: Repository) -> list[tuple[str, str]]:
+    """Return the checkout's own git settings for reaching remotes.
+
+    A temporary repository would not see these, and actions/checkout keeps its token among them.
+    """
+    listing = repository.ask("config", "--local", "--includes", "--null", "--get-regexp", _ACCESS_SETTINGS)
+    settings = []
+    for entry in (listing or "").split("\0")[:-1]:
+        key, has_value, value = entry.partition("\n")
+        settings.append((key, value if has_value else "true"))
+    return settings

@@ -1,18 +1,22 @@
-"""History for a caller that holds a credential. Git runs only in a temporary repository."""
+"""Record a comparison's result, and look up the trends that lead to it.
+
+The caller holds a credential, so git runs only in a temporary repository.
+"""
 
 from collections.abc import Mapping
 
 from cgci.errors import CgciError
-from cgci.history import branch, records, trends
-from cgci.history.model import Trend
+from cgci.history import branch, records, series
+from cgci.history.model import Trend, TrendKey
 from cgci.history.remote import Address
+from cgci.history.trends import RECENT_POINTS
 from cgci.model.result import Result
 
-_DEPTH = 500  # commits before the base among which records are sought
+_SEARCH_DEPTH = 500  # Records are sought among this many commits up to the base, which bounds the fetch.
 
 
 def record_result(result: Result, url: str, env: Mapping[str, str], suite: str = "") -> None:
-    """Append head's costs, if any were measured. `suite` keeps matrix jobs apart."""
+    """Append head's costs to the history at `url`, if any were measured. `suite` keeps matrix jobs apart."""
     if result.error is not None or result.head is None:
         return
     if result.head.dirty:
@@ -24,13 +28,15 @@ def record_result(result: Result, url: str, env: Mapping[str, str], suite: str =
 
 
 def trends_for(result: Result, url: str, env: Mapping[str, str], suite: str = "") -> dict[str, Trend]:
-    """Each benchmark's recent series, up to the base or else its nearest recorded ancestor."""
+    """Return each benchmark's recent series, up to the base or else its nearest recorded ancestor."""
     if result.base is None or not result.benchmarks:
         return {}
     with branch.opened(Address(url, env), like=result.base.commit) as history:
-        if not (recorded := history.commits(suite)):
+        recorded = history.recorded_commits(suite)
+        if not recorded:
             return {}
-        line = history.remote.line(result.base.commit, _DEPTH)
-        recent = [commit for commit in line if commit.id in recorded][-trends.RECENT :]
-        found = trends.series(line, history.records(recent, suite))
-    return {b.name: found[suite, b.name] for b in result.benchmarks if (suite, b.name) in found}
+        commits = history.remote.first_parents(result.base.commit, _SEARCH_DEPTH)
+        recent = [commit for commit in commits if commit.id in recorded][-RECENT_POINTS:]
+        trends = series.build_trends(commits, history.records(recent, suite))
+    keys = [TrendKey(suite, benchmark.name) for benchmark in result.benchmarks]
+    return {key.benchmark: trends[key] for key in keys if key in trends}

@@ -1,60 +1,72 @@
-"""What is kept about past commits, and the series read from it. docs/history.md describes the format."""
+"""Define what is stored about past commits, and the series that are read from it.
+
+The fields of the `Stored` classes are a file format, which docs/history.md describes.
+"""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import AwareDatetime, Field
 
+from cgci.model.events import INSTRUCTIONS
 from cgci.model.result import LARGEST_COUNT, Costs, Count, Revision, Stored, Verdict
 
-EVENT = "Ir"  # the one that trends follow: the others also move with the layout of memory
+# Trends follow this event alone, because the others also move with the layout of memory.
+EVENT = INSTRUCTIONS
 
 
 class Versioned(Stored):
+    """Starts a history file with the version of its format."""
+
     schema_version: Literal[1] = Field(default=1, alias="schema")
 
 
 class RecordedBenchmark(Stored):
-    """One benchmark at one commit."""
+    """Holds one benchmark's totals at one commit."""
 
     totals: Costs
-    # From a comparison:
+    # Only a comparison gives these.
     base: Count | None = None  # instructions at the record's base, on the same machine
     verdict: Verdict | None = None
     spread: float | None = None  # percent
-    # From a commit that was measured alone:
-    definition: str | None = None  # a digest of all that bears on the count, apart from the commit
+    # Only a commit that was measured alone has this digest of all else that bears on the count.
+    definition: str | None = None
 
     @property
     def count(self) -> int:
+        """Return the instructions at this commit, or 0 if none were counted."""
         return self.totals.get(EVENT, 0)
 
 
 class Record(Versioned):
+    """Holds the totals of a suite's benchmarks at the commit `head`, in one environment."""
+
     head: Revision
     base: Revision | None = None
-    suite: str = ""  # keeps matrix jobs apart
+    suite: str = ""  # This keeps matrix jobs apart.
     recorded: AwareDatetime
     environment: dict[str, str]
     benchmarks: dict[str, RecordedBenchmark]
 
 
 class Breakdown(Stored):
-    """One benchmark's instructions, by function."""
+    """Holds one benchmark's instructions, by function."""
 
-    costs: dict[str, Count]  # self cost of the dearest
-    cutoff: Count  # no function that was left out costs more
+    costs: dict[str, Count]  # self cost of the most expensive functions
+    cutoff: Count  # No function that was left out costs more.
     moved: dict[str, Annotated[int, Field(gt=-LARGEST_COUNT, lt=LARGEST_COUNT)]]  # since the record's base
 
 
 class Breakdowns(Versioned):
-    """Stored apart from its record, since a look-up has no use for it."""
+    """Holds a record's costs by function, in a file of their own because reading a trend needs none."""
 
     benchmarks: dict[str, Breakdown]
 
 
 @dataclass(frozen=True, slots=True)
 class Commit:
+    """Describes a commit as `git log` does."""
+
     id: str
     date: str = ""
     subject: str = ""
@@ -62,7 +74,7 @@ class Commit:
 
 @dataclass(frozen=True, slots=True)
 class CountChange:
-    """Between two counts that were taken the same way."""
+    """Holds two instruction counts that were taken the same way, and so can be compared."""
 
     before: int
     after: int
@@ -71,40 +83,59 @@ class CountChange:
 
     @property
     def percent(self) -> float:
+        """Return the change as a percentage of `before`."""
         return 100 * (self.after - self.before) / self.before
 
 
 @dataclass(frozen=True, slots=True)
 class TrendPoint:
+    """Holds one benchmark at one commit, and how it relates to the point before."""
+
     commit: Commit
     record: Record
-    entry: RecordedBenchmark
-    change: CountChange | None = None  # None where nothing valid compares it with the step before
-    against: Record | None = None  # where `change.before` is from, unless the record measured it itself
-    broken_by: str = ""  # why its count cannot be set beside the one before
-    echo: float | None = None  # percent between two measurements of its base in one environment
-    level: float = 1  # its cost with the breaks taken out, where the series starts at 1
+    benchmark: RecordedBenchmark
+    # This is None where nothing valid compares the point with the one before.
+    change: CountChange | None = None
+    # `change.before` comes from this record. It is None if the point's own record measured its base.
+    compared_with: Record | None = None
+    # This says why the point's count cannot be compared with the one before, if it cannot.
+    break_reason: str = ""
+    # A commit may be measured twice in one environment: as the previous point, and as this one's base.
+    # This is the difference between those two counts, in percent.
+    repeat_error: float | None = None
+    # This is the cost as a multiple of the first point's, without the jumps at breaks.
+    relative_cost: float = 1
 
 
 @dataclass(frozen=True, slots=True)
 class Trend:
-    """One benchmark's series, oldest first."""
+    """Holds one benchmark's series of points, oldest first."""
 
-    steps: list[TrendPoint]
+    points: list[TrendPoint]
+
+
+class TrendKey(NamedTuple):
+    """Names a series. The same benchmark has a series of its own in each suite."""
+
+    suite: str
+    benchmark: str
 
 
 @dataclass(frozen=True, slots=True)
-class Move:
+class SelfCostChange:
+    """Holds the change in one function's own instructions at one commit."""
+
     function: str
     delta: int
-    is_exact: bool = True  # or else the least it can be: one side is under its record's cutoff
+    # If one side is under its record's cutoff, `delta` is only the least that the change can be.
+    is_exact: bool = True
 
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    """What `cgci history show` draws."""
+    """Holds all that `cgci history show` prints."""
 
     commits: list[Commit]  # oldest first
-    trends: dict[tuple[str, str], Trend]  # by suite and benchmark
-    moves: dict[tuple[str, str, str], list[Move]]  # by those, and commit
-    elsewhere: int  # recorded commits that are not in this line of history
+    trends: dict[TrendKey, Trend]
+    function_changes: dict[tuple[TrendKey, str], list[SelfCostChange]]  # by series and commit id
+    elsewhere: int  # the number of recorded commits that are not among the first parents followed

@@ -1,4 +1,4 @@
-"""Another repository, reached through a temporary one that fetches only what it is asked for."""
+"""Reach another repository through a temporary one, which fetches only what it is asked for."""
 
 import re
 import tempfile
@@ -14,7 +14,7 @@ from cgci.git.server import with_settings
 from cgci.history.model import Commit
 from cgci.process.commands import CommandError
 
-_NAME = "history"
+_REMOTE_NAME = "history"
 # Hosts allow partial fetches. A repository on this machine must be told to.
 _UPLOAD_PACK = "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack"
 
@@ -25,8 +25,13 @@ class PushError(CgciError):
 
 @dataclass(frozen=True)
 class Address:
+    """Holds a repository's URL, and the variables that git needs to reach it.
+
+    Either may hold a credential, so `repr` shows neither and `str` gives the URL without it.
+    """
+
     url: str = field(repr=False)
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)  # either may hold a credential
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __str__(self) -> str:
         return re.sub(r"(?<=://)[^/]*@", "", self.url)
@@ -34,49 +39,68 @@ class Address:
 
 @dataclass(frozen=True)
 class Remote:
+    """Reads from and pushes to the repository at `address`. `connect` makes one."""
+
     address: Address
-    _offline: Repository  # knows of no remote, so that a missing object is an error and not a slow fetch
+    # Both are the temporary repository. The offline one knows of no remote, so that a missing object is an
+    # error and not a slow fetch.
+    _offline: Repository
     _online: Repository
 
     def tip(self, ref: str) -> str | None:
-        """None only if the remote answered, and has no such ref."""
-        lines = self._ask("ls-remote", _NAME, ref).splitlines()
-        return next((line.split()[0] for line in lines if line.split()[1] == ref), None)
+        """Return the commit that `ref` points at, or None if the remote answers that it has no such ref."""
+        for line in self._query("ls-remote", _REMOTE_NAME, ref).splitlines():
+            commit, name, *_ = line.split()
+            if name == ref:
+                return commit
+        return None
 
-    def line(self, tip: str, depth: int | None = None) -> list[Commit]:
-        self._fetch([tip], "tree:0", *([f"--depth={depth}"] if depth else []))
+    def first_parents(self, tip: str, depth: int | None = None) -> list[Commit]:
+        """Fetch `tip` and its ancestors without their files, and return its first parents, oldest first."""
+        self._fetch([tip], omit="tree:0", depth=depth)
         return first_parents(self._offline, tip)
 
-    def files(self, commit: str) -> dict[str, str]:
-        """Each path's blob id. No blob is fetched."""
+    def blob_ids(self, commit: str) -> dict[str, str]:
+        """Map each path in `commit` to its blob's id. No blob is fetched."""
         # The ref lets a later fetch leave out the trees that are here.
-        self._fetch([f"+{commit}:refs/listed"], "blob:none", "--depth=1")
+        self._fetch([f"+{commit}:refs/listed"], omit="blob:none", depth=1)
         entries = (entry.split(maxsplit=3) for entry in self._offline.records("ls-tree", "-r", commit))
         return {path: blob for _, _, blob, path in entries}
 
-    def read(self, blobs: Sequence[str]) -> list[bytes]:
+    def read_blobs(self, blobs: Sequence[str]) -> list[bytes]:
+        """Fetch the blobs with these ids, and return their contents in the same order."""
         if not blobs:
             return []
-        self._fetch(list(dict.fromkeys(blobs)), "blob:none", negotiation="noop")
+        self._fetch(list(dict.fromkeys(blobs)), omit="blob:none", negotiation="noop")
+        # For each blob, git prints its size, a newline, its content and another newline.
         batch = self._offline.git("cat-file", "--batch=%(objectsize)", stdin="\n".join(blobs) + "\n")
-        data, at, contents = batch.encode(errors="surrogateescape"), 0, []
+        output = batch.encode(errors="surrogateescape")
+        offset, contents = 0, []
         for blob in blobs:
-            start = data.find(b"\n", at) + 1
-            if not (size := data[at:start].strip()).isdigit():
+            start = output.find(b"\n", offset) + 1
+            size = output[offset:start].strip()
+            if not size.isdigit():
                 raise CgciError(f"{self.address} did not send the file {blob}.", "Run `git fsck` there.")
-            contents.append(data[start : start + int(size)])
-            at = start + int(size) + 1
+            end = start + int(size)
+            contents.append(output[start:end])
+            offset = end + 1
         return contents
 
-    def add(self, ref: str, parent: str | None, files: Mapping[str, bytes], message: str) -> None:
-        """One commit, in one push that is never forced: the ref gains all of the files or none."""
-        script = ["commit refs/draft", f"committer cgci <cgci@invalid> {int(time.time())} +0000"]
-        script += [_data(message.encode()), *([f"from {parent}"] if parent else [])]
-        script += (f"M 100644 inline {path}\n{_data(content)}" for path, content in files.items())
+    def push_files(self, ref: str, files: Mapping[str, bytes], *, parent: str | None, message: str) -> None:
+        """Add the files to `ref` in one commit and one push that is never forced, so it gains all or none."""
+        script = [
+            "commit refs/draft",
+            f"committer cgci <cgci@invalid> {int(time.time())} +0000",
+            _fast_import_data(message.encode()),
+        ]
+        if parent:
+            script.append(f"from {parent}")
+        for path, content in files.items():
+            script += [f"M 100644 inline {path}", _fast_import_data(content)]
         self._offline.git("fast-import", "--quiet", "--force", stdin="\n".join(script) + "\n")
         try:
             # A thin pack would be made against blobs that are not here.
-            self._online.git("push", "--quiet", "--no-thin", "--no-verify", _NAME, f"refs/draft:{ref}")
+            self._online.git("push", "--quiet", "--no-thin", "--no-verify", _REMOTE_NAME, f"refs/draft:{ref}")
         except CommandError as error:
             raise PushError(
                 f"Could not push {ref} to {self.address}.",
@@ -85,14 +109,18 @@ class Remote:
                 error.log,
             ) from None
 
-    def _fetch(self, wanted: list[str], omit: str, *options: str, negotiation: str = "default") -> None:
-        self._ask(
-            *("-c", f"fetch.negotiationAlgorithm={negotiation}", "fetch", _NAME, "--stdin", "--quiet"),
-            *(f"--filter={omit}", "--no-tags", "--no-recurse-submodules", "--no-auto-gc", *options),
-            stdin="\n".join(wanted) + "\n",
-        )
+    def _fetch(
+        self, wanted: list[str], *, omit: str, depth: int | None = None, negotiation: str = "default"
+    ) -> None:
+        """Fetch the refspecs or object ids in `wanted`, less what the partial-clone filter `omit` names."""
+        command = ["-c", f"fetch.negotiationAlgorithm={negotiation}", "fetch", _REMOTE_NAME, "--stdin"]
+        command += ["--quiet", f"--filter={omit}", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"]
+        if depth:
+            command.append(f"--depth={depth}")
+        self._query(*command, stdin="\n".join(wanted) + "\n")
 
-    def _ask(self, *args: str, stdin: str = "") -> str:
+    def _query(self, *args: str, stdin: str = "") -> str:
+        """Run a git command that reads from the remote, and return its output."""
         try:
             return self._online.git(*args, stdin=stdin)
         except CommandError as error:
@@ -104,24 +132,25 @@ class Remote:
 
 
 @contextmanager
-def reaching(address: Address, *, like: str) -> Iterator[Remote]:
-    """`like` is any commit id, and tells the hash function."""
+def connect(address: Address, *, example_commit: str) -> Iterator[Remote]:
+    """Give access to `address` through a temporary repository, with the hash function of `example_commit`."""
     settings = {"url": address.url, "promisor": "true", "partialclonefilter": "tree:0"}
     if address.url.startswith(("/", "file://")):
         settings["uploadpack"] = _UPLOAD_PACK
-    env = with_settings(address.env, [(f"remote.{_NAME}.{key}", value) for key, value in settings.items()])
+    remote_settings = [(f"remote.{_REMOTE_NAME}.{key}", value) for key, value in settings.items()]
+    env = with_settings(address.env, remote_settings)
     with tempfile.TemporaryDirectory(prefix="cgci-history-") as folder:
         offline = Repository(Path(folder), {"GIT_DIR": folder})
-        hash_function = "sha1" if len(like) == 40 else "sha256"
-        offline.git("init", "--bare", "--template=", f"--object-format={hash_function}", ".")
+        offline.init_bare(example_commit)
         yield Remote(address, offline, Repository(offline.root, {**env, **offline.env}))
 
 
 def first_parents(repository: Repository, tip: str) -> list[Commit]:
-    """Oldest first, ending at `tip`."""
-    layout = ("--first-parent", "--reverse", "--no-show-signature", "--format=%H %cs %s")
-    return [Commit(*entry.split(" ", 2)) for entry in repository.records("log", *layout, tip, "--")]
+    """Return the chain of first parents that ends at `tip`, oldest first."""
+    options = ("--first-parent", "--reverse", "--no-show-signature", "--format=%H %cs %s")
+    return [Commit(*entry.split(" ", 2)) for entry in repository.records("log", *options, tip, "--")]
 
 
-def _data(content: bytes) -> str:
+def _fast_import_data(content: bytes) -> str:
+    """Return the `data` command that gives `content` to `git fast-import`."""
     return f"data {len(content)}\n{content.decode(errors='surrogateescape')}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+INSTRUCTIONS = "Ir"
 CYCLES = "cycles"
 COUNTED = {
     "Ir": "instructions",

@@ -1,1 +1,1 @@
-"""What a report says about recorded commits."""
+"""Report on recorded commits."""

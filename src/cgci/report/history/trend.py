@@ -1,58 +1,75 @@
-"""What a report says about the commits before this one."""
+"""Sum up a benchmark's series in a report: as a sparkline, and as a warning of slow drift."""
 
 from collections.abc import Mapping, Sequence
 
-from cgci.history import trends
 from cgci.history.model import CountChange, Trend
-from cgci.history.trends import Drift
+from cgci.history.series import count_change, growth
+from cgci.history.trends import Drift, find_drift
 from cgci.model.result import BenchmarkResult
 from cgci.report import numbers
 from cgci.report.document import Block, Line, Links, Paragraph, Span, code, strong
 from cgci.report.numbers import plural
 
+BREAK_MARK = "┊"
 _BARS = "▁▂▃▄▅▆▇█"
-_BREAK = "┊"
-_WIDTH = 16
-LEAST_RANGE = 0.02  # that a chart spans, or dust would look like a cliff
+_MAX_BARS = 16
+_MIN_CHART_RANGE = 0.02  # A chart spans at least this fraction of its lowest cost, or noise would look steep.
 
 
-def sparkline(trend: Trend, *later: CountChange | None) -> str:
-    """A bar a commit, with a break before one whose change is unknown. `later` are not recorded yet."""
-    points = [(step.level, step.change) for step in trend.steps]
-    for change in later:
-        points.append((points[-1][0] * trends.growth([change]), change))
-    levels = [level for level, _ in points[-_WIDTH:]]
-    low = min(levels)
-    height = max(max(levels) - low, low * LEAST_RANGE)
-    return "".join(
-        _BREAK * (at > 0 and change is None) + _BARS[round((level - low) / height * (len(_BARS) - 1))]
-        for at, (level, change) in enumerate(points[-_WIDTH:])
-    )
+def chart_range(low: float, high: float) -> float:
+    """Return the range of relative cost that a chart's height stands for, given its extremes."""
+    return max(high - low, low * _MIN_CHART_RANGE)
+
+
+def sparkline(trend: Trend, *unrecorded: CountChange | None) -> str:
+    """Return a bar for each recent commit and then each `unrecorded` change, as in "▁▁▂┊▂▅█".
+
+    A break mark goes before a bar whose change is unknown.
+    """
+    costs = [point.relative_cost for point in trend.points]
+    changes = [point.change for point in trend.points]
+    for change in unrecorded:
+        costs.append(costs[-1] * growth([change]))
+        changes.append(change)
+    costs, changes = costs[-_MAX_BARS:], changes[-_MAX_BARS:]
+    low = min(costs)
+    cost_range = chart_range(low, max(costs))
+    text = ""
+    for cost, change in zip(costs, changes, strict=True):
+        if text and change is None:
+            text += BREAK_MARK
+        text += _BARS[round((cost - low) / cost_range * (len(_BARS) - 1))]
+    return text
 
 
 def cell(benchmark: BenchmarkResult, trend: Trend | None) -> Line:
-    """The last bar is this change."""
-    return [code(sparkline(trend, trends.change_in(benchmark)))] if trend and benchmark.head else []
+    """Return a table cell with the benchmark's sparkline, whose last bar is the change under review."""
+    if not trend or not benchmark.head:
+        return []
+    return [code(sparkline(trend, count_change(benchmark)))]
 
 
-def drifting(benchmarks: Sequence[BenchmarkResult], past: Mapping[str, Trend]) -> dict[str, Drift]:
-    """The worst first."""
-    found = {
-        b.name: drift
-        for b in benchmarks
-        if b.head and b.name in past and (drift := trends.drift(past[b.name], trends.change_in(b)))
-    }
-    return dict(sorted(found.items(), key=lambda item: -item[1].percent))
+def drifting(benchmarks: Sequence[BenchmarkResult], trends: Mapping[str, Trend]) -> dict[str, Drift]:
+    """Return the drift of each benchmark that has any, counting the change under review, worst first."""
+    drifts = {}
+    for benchmark in benchmarks:
+        if not benchmark.head or benchmark.name not in trends:
+            continue
+        if drift := find_drift(trends[benchmark.name], count_change(benchmark)):
+            drifts[benchmark.name] = drift
+    return dict(sorted(drifts.items(), key=lambda item: -item[1].percent))
 
 
 def warnings(drifts: Mapping[str, Drift], links: Links, most: int) -> list[Block]:
-    lines = [warning(name, drift, links) for name, drift in list(drifts.items())[:most]]
+    """Return a warning for each of the first `most` drifts, and a line that counts the rest."""
+    lines = [drift_warning(name, drift, links) for name, drift in list(drifts.items())[:most]]
     if rest := len(drifts) - len(lines):
         lines.append([Span(f"📈 Slow drift in {plural(rest, 'more benchmark' if lines else 'benchmark')}.")])
     return [Paragraph(line) for line in lines]
 
 
-def warning(name: str, drift: Drift, links: Links) -> Line:
+def drift_warning(name: str, drift: Drift, links: Links) -> Line:
+    """Return the sentence that says how far a benchmark has drifted, and since which commit."""
     return [
         Span("📈 Slow drift: "),
         strong(code(name)),
@@ -64,4 +81,5 @@ def warning(name: str, drift: Drift, links: Links) -> Line:
 
 
 def commit_url(links: Links, commit: str) -> str | None:
-    return links.repository and f"{links.repository}/commit/{commit}"
+    """Return the web address of a commit, or None if the repository's is unknown."""
+    return f"{links.repository}/commit/{commit}" if links.repository else None

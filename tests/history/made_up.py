@@ -1,4 +1,4 @@
-"""Made-up results, and real repositories to record them in."""
+"""Make up results, and make real repositories to record them in."""
 
 import subprocess
 
@@ -9,7 +9,7 @@ AMD = INTEL | {"cpu": "AMD EPYC"}
 
 
 def benchmark(before, after, name="parse", verdict="unchanged", function="scan", **more):
-    """`function` does all but 1,000 instructions of the work."""
+    """Return a compared benchmark in which `function` does all but 1,000 instructions of the work."""
     functions = [
         FunctionCosts(function, "a.c", {"Ir": before - 1000}, {"Ir": after - 1000}),
         FunctionCosts("main", "a.c", {"Ir": 1000}, {"Ir": 1000}),
@@ -23,8 +23,8 @@ def result(base, head, *benchmarks, environment=INTEL):
     return Result(**revisions, environment=environment, benchmarks=list(benchmarks))
 
 
-def grow(project, count, subject="Change"):
-    """Commits with one date, so that only their parents tell their order."""
+def add_commits(project, count, subject="Change"):
+    """Add commits and return the ids on main. They have one date, so only their parents tell their order."""
     commit = f"commit refs/heads/main\ncommitter a <a@invalid> 1700000000 +0000\ndata <<.\n{subject}\n.\n"
     subprocess.run(
         ["git", "fast-import", "--quiet"], cwd=project.root, input=commit * count, text=True, check=True
@@ -33,7 +33,7 @@ def grow(project, count, subject="Change"):
 
 
 def publish(project):
-    """The URL of a new remote that has the project's commits."""
+    """Create a remote that has the project's commits, and return its URL."""
     remote = project.root.with_name("remote.git")
     project.git("clone", "--quiet", "--bare", ".", str(remote))
     project.git("remote", "add", "origin", "../remote.git")
