@@ -1,3 +1,5 @@
+"""Open pages in headless Chromium."""
+
 import shutil
 from pathlib import Path
 
@@ -15,11 +17,11 @@ FLAGS = [
 ]
 
 
-# No wider: while Playwright runs, so does its event loop, and other tests start their own.
+# The scope is no wider, because while Playwright runs, so does its event loop, and other tests start their own.
 @pytest.fixture(scope="module")
 def browser():
-    found = filter(None, map(shutil.which, ["google-chrome", "chromium"]))
-    usable = [path for path in found if Path(path).resolve().name != "snap"]
+    paths = filter(None, map(shutil.which, ["google-chrome", "chromium"]))
+    usable = [path for path in paths if Path(path).resolve().name != "snap"]
     if not usable:
         pytest.skip("Needs Chrome, or a Chromium that is not a snap, on PATH.")
     expect.set_options(timeout=30_000)
@@ -29,7 +31,10 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a file. Any error, breach of the page's policy or request for another file fails the test."""
+    """Return a function that opens a file.
+
+    Any error, breach of the page's policy or request for another file fails the test.
+    """
     tab, complaints = browser.new_page(), []
     tab.on("pageerror", complaints.append)
     tab.on("console", complaints.append)
@@ -46,11 +51,13 @@ def visit(browser):
 
 @pytest.fixture
 def show(visit, tmp_path):
-    def open_exhibit(exhibit, view="functions", draw=graphviz.draw):
+    """Return a function that renders a page input, and opens one of its views."""
+
+    def open_page(page_input, view="functions", render_graph=graphviz.draw):
         file = tmp_path / "report.html"
-        file.write_text(page.render([], [section(exhibit, draw)]), encoding="utf-8")
+        file.write_text(page.render([], [section(page_input, render_graph)]), encoding="utf-8")
         tab = visit(file, view)
         expect(tab.locator("main")).to_be_visible()
         return tab
 
-    return open_exhibit
+    return open_page

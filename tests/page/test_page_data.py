@@ -1,10 +1,10 @@
-"""The numbers that the page is given."""
+"""Test the numbers that the page is given."""
 
 import random
 import subprocess
 
 import pytest
-from page.exhibits import counted, data_of, exhibit, flat, sampled
+from page.page_inputs import counted, flat, make_input, page_data, sampled
 from projects import program
 
 from cgci.formats import callgrind
@@ -24,34 +24,34 @@ def bounded(data):
 
 
 def random_stacks(seed):
-    chance = random.Random(seed)
-    paths = (["main", *chance.choices("abcdef", k=chance.randint(1, 6))] for _ in range(8))
-    return {";".join(path): chance.randint(1, 1000) for path in paths}
+    generator = random.Random(seed)
+    paths = (["main", *generator.choices("abcdef", k=generator.randint(1, 6))] for _ in range(8))
+    return {";".join(path): generator.randint(1, 1000) for path in paths}
 
 
-def under(name, stacks):
+def cost_under(name, stacks):
     return sum(cost for stack, cost in stacks.items() if name in stack.split(";"))
 
 
 @pytest.mark.parametrize("make", [sampled, counted])
 def test_inclusive_cost_counts_recursion_once(make):
     for stacks in map(random_stacks, range(100)):
-        data = data_of(exhibit(make(stacks)))
-        assert inclusive(data) == {name: under(name, stacks) for name in data["names"]}
+        data = page_data(make_input(make(stacks)))
+        assert inclusive(data) == {name: cost_under(name, stacks) for name in data["names"]}
         assert not bounded(data)
         calls = data["trace"]["calls"]
         edges = list(zip(calls["callees"], calls["costs"]["Ir"][0], strict=True))
         for number, name in enumerate(data["names"]):
             paid = sum(cost or 0 for callee, cost in edges if callee == number)
-            assert paid == (0 if name == "main" else under(name, stacks))
+            assert paid == (0 if name == "main" else cost_under(name, stacks))
 
 
 def test_without_recursion_marks_a_cycle_has_only_a_bound():
     for stacks in map(random_stacks, range(100)):
-        data = data_of(exhibit(counted(stacks, marks_recursion=False)))
+        data = page_data(make_input(counted(stacks, marks_recursion=False)))
         for name, cost in inclusive(data).items():
-            assert under(name, stacks) <= cost <= sum(stacks.values())
-            assert cost == under(name, stacks) or name in bounded(data)
+            assert cost_under(name, stacks) <= cost <= sum(stacks.values())
+            assert cost == cost_under(name, stacks) or name in bounded(data)
 
 
 def test_callgrind_agrees_on_mutual_recursion(tmp_path):
@@ -69,25 +69,25 @@ def test_callgrind_agrees_on_mutual_recursion(tmp_path):
         subprocess.run(command, cwd=tmp_path, check=True)
         return callgrind.parse([(tmp_path / "out").read_bytes().splitlines()], "out", detailed=True)
 
-    data = data_of(exhibit(profile()))
+    data = page_data(make_input(profile()))
     assert "odd" not in bounded(data)
     assert inclusive(data)["odd"] == profile("--toggle-collect=odd").totals()["Ir"]
 
 
 def test_a_split_off_part_is_neither_a_call_nor_counted_twice():
-    data = data_of(exhibit(counted({"main;f": 10, "main;f;f.part.0": 90, "main": 50})))
+    data = page_data(make_input(counted({"main;f": 10, "main;f;f.part.0": 90, "main": 50})))
     assert inclusive(data) == {"main": 150, "f": 100}
     assert len(data["trace"]["calls"]["callers"]) == 1
 
 
-def test_namesakes_that_cachegrind_joins_make_no_cycle():
+def test_same_named_functions_that_cachegrind_joins_make_no_cycle():
     traced = counted({"start;run;other;work": 10})
     inner = Function("libc.so", "", "start")
     calls, traced.rows = traced.call_costs, NO_ROWS
     for (site, callee), costs in calls.items():
         site = site._replace(function=inner) if site.function.name == "other" else site
         traced.add_entries([ProfileRow(site, costs, inner if callee.name == "other" else callee, 1)])
-    data = data_of(exhibit(flat({"start": 1, "work": 10}), traced=[traced]))
+    data = page_data(make_input(flat({"start": 1, "work": 10}), traced=[traced]))
     assert data["trace"]["calls"]["cycles"] == []
     assert inclusive(data)["work"] == 10 and data["names"].count("work") == 1
 
@@ -95,7 +95,7 @@ def test_namesakes_that_cachegrind_joins_make_no_cycle():
 def test_sides_share_their_events_and_units():
     base = flat({"f": [7, 15]}, ["Dr", "ms"], decimals={"ms": 1})
     head = flat({"f": [175, 9]}, ["ms", "Ir"], decimals={"ms": 2})
-    data = data_of(exhibit(base, head))
+    data = page_data(make_input(base, head))
     assert data["events"] == [["ms", "ms", 2]]
     assert data["self"] == {"ms": [[150], [175]]}
 
@@ -112,7 +112,9 @@ def test_only_the_change_and_its_causes_are_read():
     profile = counted({"f;g": 5})
 
     def titles(*causes):
-        source = data_of(exhibit(profile, profile, change=edited, causes=list(causes)))["trace"]["source"]
+        source = page_data(make_input(profile, profile, change=edited, causes=list(causes)))["trace"][
+            "source"
+        ]
         return [listing["title"] for listing in source["listings"]]
 
     assert titles() == ["old.c"]
@@ -124,7 +126,7 @@ def test_a_huge_edit_is_cut_but_keeps_its_cause():
     text = "".join(f"int v{number};\n" for number in range(3000))
     profile, cause = counted({"f;g": 5}), Cause(function="f", file="bench.c", line=2900, delta=1)
     edited = change({}, {"bench.c": text}, {"bench.c": "bench.c"})
-    (listing,) = data_of(exhibit(profile, profile, change=edited, causes=[cause]))["trace"]["source"][
+    (listing,) = page_data(make_input(profile, profile, change=edited, causes=[cause]))["trace"]["source"][
         "listings"
     ]
     assert [listing["texts"][row] for row in listing["causes"]] == ["int v2899;"]
@@ -132,19 +134,19 @@ def test_a_huge_edit_is_cut_but_keeps_its_cause():
 
 
 def test_a_line_that_recurs_has_no_cost_in_calls():
-    source = data_of(exhibit(counted({"main;f;f;f": 5, "main": 1})))["trace"]["source"]
+    source = page_data(make_input(counted({"main;f;f;f": 5, "main": 1})))["trace"]["source"]
     assert [listing["title"] for listing in source["listings"]] == ["f · bench.c", "main · bench.c"]
     assert [listing["calls"]["Ir"] for listing in source["listings"]] == [[[0, None]], [[0, 5]]]
 
 
-def test_a_line_pays_for_what_it_inlines():
+def test_a_line_includes_what_it_inlines():
     profile = counted({"main;f": 5, "main": 1})
     profile.add_entries(
         [ProfileRow(Site(Function("bench", "bench.c", "main"), "/usr/include/vector", 900, 64), [70])]
     )
     chain = (Frame("main", "bench.c", 2), Frame("push_back", "/usr/include/vector", 900))
     edited = change({}, {"bench.c": "int main() {\n  v.push_back(f());\n}\n"}, {"bench.c": "bench.c"})
-    data = data_of(exhibit(profile, profile, change=edited, frames=[{("bench", 64): chain}] * 2))
+    data = page_data(make_input(profile, profile, change=edited, frames=[{("bench", 64): chain}] * 2))
     (listing,) = data["trace"]["source"]["listings"]
     assert listing["calls"]["Ir"][1] == [0, 75, 0]
 

@@ -1,6 +1,6 @@
-"""What a reader sees and does, in headless Chromium."""
+"""Test what a reader sees and does, in headless Chromium."""
 
-from page.exhibits import counted, exhibit, flat, sampled
+from page.page_inputs import counted, flat, make_input, sampled
 from playwright.sync_api import expect
 from projects import config, program
 
@@ -13,7 +13,7 @@ HEAD = {"main;parse;copy": 900, "main;parse": 100, "main;print;copy": 100, "main
 
 
 def rows(tab, within="#functions"):
-    """The text of each cell. A function's is its name alone."""
+    """Return the text of each cell. A function's cell gives its name alone."""
     script = "rows => rows.map(r => [...r.cells].map(c => (c.querySelector('a, code') ?? c).textContent))"
     return tab.locator(f"{within} tbody tr").evaluate_all(script)
 
@@ -83,7 +83,7 @@ def test_a_failure_has_only_its_summary_in_both_themes(visit, tmp_path):
 
 
 def test_the_table_sorts_searches_and_leads_to_calls(show):
-    tab = show(exhibit(counted(BASE), counted(HEAD)))
+    tab = show(make_input(counted(BASE), counted(HEAD)))
     assert rows(tab)[:3] == [
         ["copy", "400", "1,000", "+600", "+150.00%"],
         ["old", "50", "–", "−50", "removed"],
@@ -107,7 +107,7 @@ def test_the_table_sorts_searches_and_leads_to_calls(show):
 
 def test_below_a_cut_off_a_function_is_unknown(show):
     base = flat({"f": 150, "g": 25}, decimals={"Ir": 2})
-    tab = show(exhibit(base, flat({"f": 175}, unlisted=[30], decimals={"Ir": 2})))
+    tab = show(make_input(base, flat({"f": 175}, unlisted=[30], decimals={"Ir": 2})))
     assert rows(tab) == [["f", "1.50", "1.75", "+0.25", "+16.67%"], ["g", "0.25", "unknown", "", ""]]
     expect(tab.locator(".total")).to_contain_text("2.05")
 
@@ -115,7 +115,7 @@ def test_below_a_cut_off_a_function_is_unknown(show):
 def test_one_profile_has_miss_rates_and_whole_names(show):
     whole = "int ns::find<char>(char const*)"
     tab = show(
-        exhibit(
+        make_input(
             flat({whole: [300, 60, 40, 4, 1], "g": [100, 0, 0, 0, 0]}, ["Ir", "Dr", "Dw", "D1mr", "D1mw"])
         )
     )
@@ -125,7 +125,7 @@ def test_one_profile_has_miss_rates_and_whole_names(show):
 
 
 def test_stacks_give_an_exact_flame_graph_that_zooms(show):
-    tab = show(exhibit(sampled(BASE), sampled(HEAD)), "flame")
+    tab = show(make_input(sampled(BASE), sampled(HEAD)), "flame")
     expect(tab.locator("main")).to_contain_text("Widths are exact")
     assert share(tab, "parse") == 0.89 and not tab.locator("#flame .estimate").count()
     expect(frame(tab, "parse")).to_have_class("more")
@@ -147,7 +147,7 @@ def test_a_call_graph_says_where_the_flame_graph_is_an_estimate(show):
         "main;even;odd;even": 400,
         "main;even;odd": 200,
     }
-    tab = show(exhibit(counted(stacks)), "flame")
+    tab = show(make_input(counted(stacks)), "flame")
     hatched = tab.locator("#flame .estimate").evaluate_all("frames => frames.map(frame => frame.ariaLabel)")
     assert hatched == ["leaf", "leaf"]
     frame(tab, "leaf").first.hover()
@@ -157,7 +157,7 @@ def test_a_call_graph_says_where_the_flame_graph_is_an_estimate(show):
 
 
 def test_without_graphviz_or_source_the_page_says_so(show):
-    tab = show(exhibit(counted(BASE), counted(HEAD)), "graph", draw=lambda dot: None)
+    tab = show(make_input(counted(BASE), counted(HEAD)), "graph", render_graph=lambda dot: None)
     expect(tab.locator("main")).to_contain_text("apt install graphviz")
     switch(tab, "Source")
     expect(tab.locator("main")).to_contain_text("Profiles hold no source text")
@@ -172,7 +172,7 @@ def test_names_and_source_stay_text(show):
         "change": Change(*sources, {"bench.c": "bench.c"}),
         "causes": [Cause(function=name, file="bench.c", line=1, delta=1)],
     }
-    tab = show(exhibit(counted({f"main;{name}": 1}), counted({f"main;{name}": 9}), name=name, **more))
+    tab = show(make_input(counted({f"main;{name}": 1}), counted({f"main;{name}": 9}), name=name, **more))
     expect(tab.locator("#benchmark option")).to_have_text(f"{name} (+800.00%)")
     for view, selector, expected in [
         ("Functions", "aside h2", name),
@@ -185,8 +185,8 @@ def test_names_and_source_stay_text(show):
         assert not tab.locator("img").count()
 
 
-def test_many_functions_are_drawn_a_page_at_a_time(show):
-    tab = show(exhibit(counted({f"main;f{number}": 1 + number for number in range(13_000)})))
+def test_many_functions_are_rendered_a_page_at_a_time(show):
+    tab = show(make_input(counted({f"main;f{number}": 1 + number for number in range(13_000)})))
     assert names(tab)[0] == "f12999" and len(names(tab)) == 100
     tab.locator("#functions").get_by_text("Show more").click()
     assert len(names(tab)) == 200

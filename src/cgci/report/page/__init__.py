@@ -1,4 +1,8 @@
-"""report.html: one offline file. `sections` reduces profiles to plain data, and `assets/` draws it."""
+"""Make report.html, which is one file that works offline.
+
+`sections` reduces each benchmark's profiles to plain data, `assembly` puts that in the file, and the scripts
+in `assets/` render it in the browser.
+"""
 
 from cgci.report.page.assembly import Section, render, report
 

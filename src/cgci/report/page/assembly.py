@@ -15,7 +15,7 @@ from cgci.report.comparison.summary import in_full
 from cgci.report.document import Block, Links, printable
 from cgci.report.render import markdown
 
-# They share one scope, in this order.
+# The scripts are joined in this order, and share one scope.
 _SCRIPTS = (
     "dom",
     "numbers",
@@ -33,33 +33,36 @@ _SCRIPTS = (
 
 @dataclass(frozen=True)
 class Section:
+    """Holds one benchmark's part of the page, ready to embed."""
+
     name: str
-    change: str  # of the total, for the list of benchmarks
-    packed: str  # JSON, gzipped, in base64: the page unpacks only the one that it shows
+    change: str  # the change in the total, as the list of benchmarks shows it
+    packed: str  # This is JSON, gzipped, in base64. The page unpacks only the section that it shows.
 
 
 def report(result: Result, sections: Sequence[Section] = ()) -> str:
-    """The page for a comparison, with its most pressing benchmark first."""
+    """Return the HTML for a comparison, with its most pressing benchmark first."""
     by_name = {section.name: section for section in sections}
     ranked = [benchmark.name for verdict in Verdict for benchmark in result.having(verdict)]
     return render(in_full(result, Links()), [by_name[name] for name in ranked if name in by_name])
 
 
 def render(blocks: list[Block], sections: list[Section]) -> str:
-    style = _asset("page.css")
-    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS) if sections else ""
-    return Template(_asset("page.html")).substitute(
+    """Return the HTML of a page that has `blocks` as its summary, and the views of each section."""
+    style = _read_asset("page.css")
+    script = "\n".join(_read_asset(f"{name}.js") for name in _SCRIPTS) if sections else ""
+    return Template(_read_asset("page.html")).substitute(
         style=style,
-        style_hash=_hash(style),
+        style_hash=_policy_hash(style),
         script=script,
-        script_hash=_hash(script),
-        summary=_summary(blocks),
-        benchmarks="\n".join(map(_option, sections)),
+        script_hash=_policy_hash(script),
+        summary=_summary_html(blocks),
+        benchmarks="\n".join(map(_benchmark_option, sections)),
     )
 
 
-def _summary(blocks: list[Block]) -> str:
-    """From the comment's own Markdown, so that both say the same."""
+def _summary_html(blocks: list[Block]) -> str:
+    """Return the blocks as HTML, made from the comment's own Markdown so that both say the same."""
     parser = MarkdownIt("commonmark").enable("table")
     tokens = parser.parse(markdown.draw(blocks))
     for token in tokens:
@@ -69,15 +72,17 @@ def _summary(blocks: list[Block]) -> str:
     return str(parser.renderer.render(tokens, parser.options, {}))
 
 
-def _option(section: Section) -> str:
+def _benchmark_option(section: Section) -> str:
+    """Return a benchmark's entry in the page's drop-down list, which also carries its data."""
     name = escape(printable(section.name))
     change = f" ({escape(section.change)})" if section.change else ""
     return f'<option data-name="{name}" data-packed="{section.packed}">{name}{change}</option>'
 
 
-def _asset(name: str) -> str:
+def _read_asset(name: str) -> str:
     return files(__package__).joinpath("assets", name).read_text(encoding="utf-8")
 
 
-def _hash(text: str) -> str:
+def _policy_hash(text: str) -> str:
+    """Return the hash by which the page's content security policy allows an inline script or style."""
     return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

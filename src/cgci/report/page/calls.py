@@ -1,22 +1,30 @@
-"""A call graph in the shape that the page reads."""
+"""Put a call graph in the shape that the page's scripts read."""
 
-from cgci.profiles.inclusive import CallGraph
-from cgci.report.page.costs import series
+from cgci.profiles.inclusive import CallGraph, Flow
+from cgci.report.page.costs import CostsByEvent, by_event
 
 
-def data(graph: CallGraph, functions: int) -> dict[str, object]:
-    def by_function(tables: list[dict[int, list[int]]]) -> object:
-        return series(graph.events, (map(table.get, range(functions)) for table in tables))
-
+def call_graph_data(graph: CallGraph, function_count: int) -> dict[str, object]:
+    """Return the graph's costs for each function, and its caller, callee, cost and count for each edge."""
     zeros = [0] * len(graph.events)
-    costs = ([f.costs.get(e) if e in f.edges else zeros for e in graph.edges] for f in graph.flows)
+
+    def function_costs(sides: list[dict[int, list[int]]]) -> CostsByEvent:
+        return by_event(graph.events, (map(side.get, range(function_count)) for side in sides))
+
+    def edge_costs(flow: Flow) -> list[list[int] | None]:
+        # An edge that this side lacks costs nothing. One whose calls are all recursive has no known cost.
+        return [flow.costs.get(edge) if edge in flow.edges else zeros for edge in graph.edges]
+
+    def edge_counts(flow: Flow) -> list[int]:
+        return [flow.counts[edge] for edge in graph.edges]
+
     return {
-        "self": by_function([flow.own for flow in graph.flows]),
-        "inclusive": by_function([flow.inclusive for flow in graph.flows]),
+        "self": function_costs([flow.own for flow in graph.flows]),
+        "inclusive": function_costs([flow.inclusive for flow in graph.flows]),
         "atMost": sorted({function for flow in graph.flows for function in flow.at_most}),
         "cycles": graph.cycles,
         "callers": [caller for caller, _ in graph.edges],
         "callees": [callee for _, callee in graph.edges],
-        "costs": series(graph.events, costs),
-        "counts": None if graph.is_sampled else [[f.counts[e] for e in graph.edges] for f in graph.flows],
+        "costs": by_event(graph.events, map(edge_costs, graph.flows)),
+        "counts": None if graph.is_sampled else [edge_counts(flow) for flow in graph.flows],
     }

@@ -1,4 +1,4 @@
-"""What the page is given."""
+"""Define what the page needs to know about a benchmark."""
 
 from dataclasses import dataclass, field
 
@@ -10,14 +10,18 @@ from cgci.profiles.identity import AlignedFunction
 
 @dataclass(frozen=True)
 class PageInput:
-    """One benchmark. Every list has one entry, or two: base and head."""
+    """Holds one benchmark's profiles and source, from which its section of the page is made.
+
+    `columns`, `roots`, `traced` and `frames` have an entry for each side: one profile, or base and head.
+    """
 
     name: str
-    event: str  # the one to show first
+    event: str  # the event to show first
     columns: list[Column]  # self cost, for every event
     roots: list[str]  # source folders
     traced: list[Profile] | None = None  # calls, stacks and lines, if they come from other runs
-    change: Change | None = None  # the only way to source text
+    change: Change | None = None  # The page reads source text only through this.
     causes: list[Cause] = field(default_factory=list)
-    frames: list[Frames] | None = None  # of the traced runs; with them, a line pays for what it inlines
-    rows: list[AlignedFunction] | None = None  # the columns lined up, if the caller has done that already
+    # These are the inlined frames of the traced runs. With them, a line's calls include what it inlines.
+    frames: list[Frames] | None = None
+    rows: list[AlignedFunction] | None = None  # the columns' functions, if the caller has aligned them

@@ -1,26 +1,28 @@
-"""Sampled stacks as one tree, from which the page draws an exact flame graph."""
+"""Merge sampled stacks into one tree, from which the page renders an exact flame graph."""
 
 from collections.abc import Sequence
 
 from cgci.model.profile import Profile, accumulate
 from cgci.profiles.inclusive import Numbers
-from cgci.report.page.costs import series
+from cgci.report.page.costs import by_event
 
-ROOT = -1
+_ROOT = -1  # This is the parent of the outermost frames, here and in frames.js.
 
 
-def tree(profiles: Sequence[Profile], numbers: Sequence[Numbers]) -> dict[str, object]:
-    """A frame comes after its parent, and has only its self cost."""
-    frames: dict[tuple[int, int], int] = {}
-    sides: list[dict[int, list[int]]] = [{} for _ in profiles]
-    for profile, numbered, own in zip(profiles, numbers, sides, strict=True):
+def stack_tree_data(profiles: Sequence[Profile], function_numbers: Sequence[Numbers]) -> dict[str, object]:
+    """Return the parent, function and self cost of each frame. A frame comes after its parent."""
+    frames: dict[tuple[int, int], int] = {}  # by parent frame and function
+    sides = []
+    for profile, numbers in zip(profiles, function_numbers, strict=True):
+        self_costs: dict[int, list[int]] = {}
         for stack, costs in profile.stacks.items():
-            frame = ROOT
+            frame = _ROOT
             for function in stack:
-                frame = frames.setdefault((frame, numbered[function]), len(frames))
-            accumulate(own, frame, costs)
+                frame = frames.setdefault((frame, numbers[function]), len(frames))
+            accumulate(self_costs, frame, costs)
+        sides.append(self_costs)
     return {
         "parents": [parent for parent, _ in frames],
         "functions": [function for _, function in frames],
-        "self": series(profiles[0].events, (map(own.get, range(len(frames))) for own in sides)),
+        "self": by_event(profiles[0].events, (map(side.get, range(len(frames))) for side in sides)),
     }

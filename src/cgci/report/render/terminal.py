@@ -1,4 +1,4 @@
-"""Draw a report for a terminal. Tables are never wrapped or cut, so a line holds a whole row."""
+"""Render a report for a terminal. Tables are never wrapped or cut, so a line holds a whole row."""
 
 from collections.abc import Iterator
 
@@ -8,63 +8,76 @@ from rich.cells import cell_len
 from cgci.report.document import Block, Fold, Heading, Line, Listing, Paragraph, Span, Table
 
 _COLOURS = {"bad": "red", "good": "green", "warning": "yellow"}
+_COLUMN_GAP = "  "
+# Only a line with two colons this near its start is stripped of its styles, which is slow, and checked.
+_COMMAND_SEARCH_LENGTH = 40
 
 
 def draw(blocks: list[Block]) -> str:
-    """With colours, which `click.echo` removes where they are not wanted."""
-    return "\n\n".join(_paragraphs(blocks))
+    """Return the blocks as text with colours, which `click.echo` removes where they are not wanted."""
+    return "\n\n".join(_render_blocks(blocks))
 
 
 def quoted(log: str) -> str:
-    """The bar also keeps a CI runner from taking a line for a command."""
+    """Return the log with a bar before each line, which also keeps a CI runner from obeying the line."""
     return "\n".join(f"  │ {line}" for line in log.split("\n"))
 
 
-def _paragraphs(blocks: list[Block]) -> Iterator[str]:
+def _render_blocks(blocks: list[Block]) -> Iterator[str]:
     for block in blocks:
         match block:
             case Heading(line):
-                yield click.style(_defused("".join(span.text for span in line)), bold=True)
+                yield click.style(_escape_runner_command("".join(span.text for span in line)), bold=True)
             case Paragraph(line):
-                yield _defused(_styled(line))
+                yield _escape_runner_command(_render_line(line))
             case Listing(text):
                 yield quoted(text)
             case Fold(title, inner, in_terminal=True):
                 yield click.style(title, bold=True)
-                yield from _paragraphs(inner)
+                yield from _render_blocks(inner)
             case Table():
-                yield "\n".join(_rows(block))
+                yield _render_table(block)
 
 
-def _rows(table: Table) -> Iterator[str]:
-    rows = [[[Span(text, is_strong=True)] for text in table.labels + table.figures], *table.rows]
-    lengths = [[sum(cell_len(span.text) for span in cell) for cell in row] for row in rows]
-    widths = [max(column) for column in zip(*lengths, strict=True)]
-    for row, used in zip(rows, lengths, strict=True):
-        gaps = (" " * (width - length) for width, length in zip(widths, used, strict=True))
-        cells = zip(map(_styled, row), gaps, strict=True)
-        aligned = (
-            text + gap if at < len(table.labels) else gap + text for at, (text, gap) in enumerate(cells)
-        )
-        yield _defused("  ".join(aligned).rstrip())
-        if row is rows[0]:
-            yield "─" * (sum(widths) + 2 * (len(widths) - 1))
+def _render_table(table: Table) -> str:
+    heading = [[Span(text, is_strong=True)] for text in table.labels + table.figures]
+    rows = [heading, *table.rows]
+    cell_widths = [[_width(cell) for cell in row] for row in rows]
+    column_widths = [max(column) for column in zip(*cell_widths, strict=True)]
+    lines = []
+    for row, widths in zip(rows, cell_widths, strict=True):
+        cells = []
+        for column, cell in enumerate(row):
+            text, padding = _render_line(cell), " " * (column_widths[column] - widths[column])
+            cells.append(text + padding if column < len(table.labels) else padding + text)
+        lines.append(_escape_runner_command(_COLUMN_GAP.join(cells).rstrip()))
+    rule = "─" * (sum(column_widths) + len(_COLUMN_GAP) * (len(column_widths) - 1))
+    return "\n".join([lines[0], rule, *lines[1:]])
 
 
-def _styled(line: Line) -> str:
-    return "".join(
-        click.style(
-            span.text,
-            _COLOURS.get(span.tone or ""),
-            bold=span.is_strong or None,
-            dim=span.tone == "faint" or None,
-        )
-        if span.tone or span.is_strong
-        else span.text
-        for span in line
+def _width(line: Line) -> int:
+    """Return how many of the terminal's columns the line takes. A wide character takes two."""
+    return sum(cell_len(span.text) for span in line)
+
+
+def _render_line(line: Line) -> str:
+    return "".join(map(_render_span, line))
+
+
+def _render_span(span: Span) -> str:
+    if not span.tone and not span.is_strong:
+        return span.text
+    # Given False and not None, click would emit a code that turns the style off.
+    return click.style(
+        span.text,
+        fg=_COLOURS.get(span.tone or ""),
+        bold=True if span.is_strong else None,
+        dim=True if span.tone == "faint" else None,
     )
 
 
-def _defused(line: str) -> str:
-    """A CI runner obeys a line that starts with two colons."""
-    return f"· {line}" if "::" in line[:40] and click.unstyle(line).lstrip().startswith("::") else line
+def _escape_runner_command(line: str) -> str:
+    """Put a dot before a line that starts with two colons, which a CI runner would obey."""
+    if "::" in line[:_COMMAND_SEARCH_LENGTH] and click.unstyle(line).lstrip().startswith("::"):
+        return f"· {line}"
+    return line

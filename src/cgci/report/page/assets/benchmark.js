@@ -1,10 +1,11 @@
-// One benchmark's data, as sections.py packed it. Costs are indexed by event, side and row.
+// Holds one benchmark's data, as sections.py packed it. Costs are indexed by event, side and row.
+// `trace` has the calls, stacks and lines, if any were recorded. A `number` identifies a function.
 
 class Benchmark {
   static async unpack(packed) {
     const text = atob(packed);
     const bytes = new Uint8Array(text.length);
-    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+    for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
     const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
     return new Benchmark(await new Response(stream).json());
   }
@@ -14,8 +15,8 @@ class Benchmark {
     this.isPair = this.sides.length > 1;
     this.calls = this.trace?.calls;
     this.atMost = new Set(this.calls?.atMost);
-    this.edgesInto = groups(this.calls?.callees ?? []);
-    this.edgesFrom = groups(this.calls?.callers ?? []);
+    this.edgesInto = indicesByValue(this.calls?.callees ?? []);
+    this.edgesFrom = indicesByValue(this.calls?.callers ?? []);
   }
 
   eventNamed(name) {
@@ -28,17 +29,20 @@ class Benchmark {
     return Object.hasOwn(this.trace.totals, event.name) ? event : this.eventNamed(this.trace.event);
   }
 
-  substitution(event) {
+  // Returns a warning if a view has to show another event than the chosen one, and otherwise false.
+  otherEventWarning(event) {
     const shown = this.tracedEvent(event);
     const text = `This shows ${shown.description}: calls and lines were not recorded for ${event.description}.`;
     return shown !== event && element("p", { className: "warning" }, text);
   }
 
-  provenance() {
+  // Returns a note if calls and lines come from another run than the totals, and otherwise false.
+  otherRunNote() {
     const text = "Calls and lines come from a second run, so costs can differ a little from the summary's.";
     return this.trace.isOtherRun && note(text);
   }
 
+  // Returns a function's name as a link to its callers and callees.
   link(number, isWhole = false) {
     const href = address({ view: "functions", function: number });
     const name = (isWhole ? this.names : this.shortNames)[number];
@@ -47,19 +51,23 @@ class Benchmark {
   }
 }
 
-// Each value's positions in the list.
-function groups(values) {
-  const found = new Map();
-  values.forEach((value, at) => found.get(value)?.push(at) ?? found.set(value, [at]));
-  return found;
+// Maps each value to its indices in the list.
+function indicesByValue(values) {
+  const indices = new Map();
+  values.forEach((value, index) => {
+    if (!indices.has(value)) indices.set(value, []);
+    indices.get(value).push(index);
+  });
+  return indices;
 }
 
-function row(sides, at) {
-  return sides.map((side) => side[at]);
+// Returns one row's value on each side.
+function row(sides, index) {
+  return sides.map((side) => side[index]);
 }
 
 function noTrace(what) {
-  return nothing(
+  return emptyMessage(
     `These profiles have no ${what}. Callgrind records calls and lines, and cgci compare `,
     "takes them only when a benchmark seems to have moved.",
   );

@@ -1,4 +1,6 @@
-// One function: its whole name, its callers and its callees.
+// Renders the panel for one function: its whole name, its callers and its callees.
+
+const CALLS_PER_PAGE = 15;
 
 function callsPanel(benchmark, chosenEvent, number) {
   const heading = [
@@ -11,7 +13,9 @@ function callsPanel(benchmark, chosenEvent, number) {
   if (!calls) return [...heading, noTrace("call graph")];
   const event = benchmark.tracedEvent(chosenEvent);
   const inclusive = row(calls.inclusive[event.name], number);
-  if (inclusive.every((cost) => cost === null)) return [...heading, nothing("The call graph has no function of this name.")];
+  if (inclusive.every((cost) => cost === null)) {
+    return [...heading, emptyMessage("The call graph has no function of this name.")];
+  }
 
   const total = trace.totals[event.name].at(-1);
   const bound = benchmark.atMost.has(number) ? "≤ " : "";
@@ -22,7 +26,7 @@ function callsPanel(benchmark, chosenEvent, number) {
   const titles = [...benchmark.sides, "Of total"].map((title) => element("th", { className: "figure" }, title));
   return [
     ...heading,
-    benchmark.substitution(chosenEvent),
+    benchmark.otherEventWarning(chosenEvent),
     element("table", { className: "costs" },
       element("tr", {}, element("th", {}, event.description), titles),
       line("Self", row(calls.self[event.name], number), ""),
@@ -30,11 +34,12 @@ function callsPanel(benchmark, chosenEvent, number) {
     bound && note("Recursion leaves only an upper bound on its inclusive cost."),
     edgeTable(benchmark, event, "Callers", benchmark.edgesInto.get(number), calls.callers),
     edgeTable(benchmark, event, "Callees", benchmark.edgesFrom.get(number), calls.callees),
-    benchmark.provenance(),
+    benchmark.otherRunNote(),
   ];
 }
 
-function edgeTable(benchmark, event, title, edges, others) {
+// Lists the calls in `edges`. `otherEnds` gives the function to name for each edge: its caller or its callee.
+function edgeTable(benchmark, event, title, edges, otherEnds) {
   if (!edges) return note(`No ${title.toLowerCase()}.`);
   const { counts, costs } = benchmark.calls;
   const sides = (edge) => row(costs[event.name], edge);
@@ -45,7 +50,7 @@ function edgeTable(benchmark, event, title, edges, others) {
     cell: (edge) =>
       sides(edge).at(-1) === null ? figure("recursive", "faint") : figure(amount(sides(edge).at(-1), event.decimals)),
   };
-  const delta = (edge) => (sides(edge).includes(null) ? null : movement(sides(edge)));
+  const delta = (edge) => (sides(edge).includes(null) ? null : changeOrCost(sides(edge)));
   const change = {
     title: "Change",
     key: (edge) => delta(edge) && Math.abs(delta(edge)),
@@ -55,8 +60,8 @@ function edgeTable(benchmark, event, title, edges, others) {
     {
       title,
       isText: true,
-      key: (edge) => benchmark.shortNames[others[edge]],
-      cell: (edge) => element("td", { className: "subject" }, benchmark.link(others[edge])),
+      key: (edge) => benchmark.shortNames[otherEnds[edge]],
+      cell: (edge) => element("td", { className: "subject" }, benchmark.link(otherEnds[edge])),
     },
     counts && {
       title: "Calls",
@@ -66,7 +71,7 @@ function edgeTable(benchmark, event, title, edges, others) {
     inclusive,
     benchmark.isPair && change,
   ].filter(Boolean);
-  const table = new Table(columns, { sortedBy: columns.at(-1), pageSize: 15 });
+  const table = new Table(columns, { sortedBy: columns.at(-1), pageSize: CALLS_PER_PAGE });
   table.show(edges.toSorted((a, b) => inclusive.key(b) - inclusive.key(a)));
   table.element.classList.add(title.toLowerCase());
   return table.element;

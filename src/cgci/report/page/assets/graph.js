@@ -1,12 +1,12 @@
-// Graphviz's drawing of the call graph. The style sheet colours it.
+// Shows Graphviz's picture of the call graph. The style sheet colours it.
 
 function graphView(benchmark, chosenEvent) {
   if (!benchmark.calls) return noTrace("call graph");
   const { diagram } = benchmark.trace;
   const event = benchmark.eventNamed(benchmark.trace.event);
-  if (!diagram) return nothing(`No function ${benchmark.isPair ? "changed in" : "has any"} ${event.description}.`);
+  if (!diagram) return emptyMessage(`No function ${benchmark.isPair ? "changed in" : "has any"} ${event.description}.`);
   if (!diagram.svg) {
-    return nothing(
+    return emptyMessage(
       "This picture needs Graphviz, whose dot was missing or failed. Install it (",
       element("code", {}, "apt install graphviz"), " or ", element("code", {}, "brew install graphviz"),
       "), and make the report again.",
@@ -30,5 +30,5 @@ function graphView(benchmark, chosenEvent) {
     event.name !== chosenEvent.name && element("p", { className: "warning" }, `This is drawn only for ${event.description}.`),
     note(subject, " Click a box for all its callers and callees."),
     element("div", { id: "graph" }, svg),
-    benchmark.provenance());
+    benchmark.otherRunNote());
 }

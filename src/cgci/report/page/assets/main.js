@@ -1,4 +1,4 @@
-// Show whatever the address names.
+// Shows whatever the address names.
 
 const VIEWS = {
   summary: ["Summary"],
@@ -13,40 +13,40 @@ const [header, navigation, choices, benchmarkChooser, eventChooser, summary, mai
 if (!summary.children.length) delete VIEWS.summary;
 
 let loaded = {};
-let drawn;
+let renderedKey;
 
 async function show() {
-  const wanted = place();
+  const wanted = currentState();
   const view = Object.hasOwn(VIEWS, wanted.view) ? wanted.view : Object.keys(VIEWS)[0];
   const option = benchmarkChooser.options[Number(wanted.benchmark)] ?? benchmarkChooser.options[0];
-  const [, draw] = VIEWS[view];
-  if (draw) {
+  const [, render] = VIEWS[view];
+  if (render) {
     if (loaded.option !== option) loaded = { option, benchmark: Benchmark.unpack(option.dataset.packed) };
     const { hash } = location;
     const benchmark = await loaded.benchmark;
-    if (location.hash !== hash) return; // the reader has moved on
+    if (location.hash !== hash) return; // The reader has moved on.
     const event = benchmark.eventNamed(Object.hasOwn(benchmark.totals, wanted.event) ? wanted.event : benchmark.event);
     // Choosing a function must not disturb the table's order or the scroll.
     const key = JSON.stringify([view, option.index, event.name]);
-    if (drawn !== key) {
+    if (renderedKey !== key) {
       eventChooser.replaceChildren(...benchmark.events.map(([name, description]) =>
         new Option(name === description ? name : `${name}: ${description}`, name, false, name === event.name)));
-      main.replaceChildren(draw(benchmark, event));
+      main.replaceChildren(render(benchmark, event));
       scrollTo(0, 0);
-      drawn = key;
+      renderedKey = key;
     }
     main.firstChild.select?.(wanted.function);
   }
   option.selected = true;
-  summary.hidden = Boolean(draw);
-  main.hidden = choices.hidden = !draw;
+  summary.hidden = Boolean(render);
+  main.hidden = choices.hidden = !render;
   navigation.replaceChildren(...Object.entries(VIEWS).map(([name, [title]]) =>
     element("a", { href: address({ view: name }), ariaCurrent: name === view ? "page" : null }, title)));
 }
 
 function linkBenchmarkNames() {
   const indices = new Map([...benchmarkChooser.options].map((option) => [option.dataset.name, option.index]));
-  // Only in a table of benchmarks: elsewhere the same word may name a function.
+  // Only a table of benchmarks gets links, because elsewhere the same word may name a function.
   for (const name of summary.querySelectorAll("td:nth-child(2) > code:first-child")) {
     if (name.closest("table").rows[0].cells[1].textContent !== "Benchmark" || !indices.has(name.textContent)) continue;
     const link = element("a", { href: `#view=functions&benchmark=${indices.get(name.textContent)}` });
@@ -55,8 +55,8 @@ function linkBenchmarkNames() {
   }
 }
 
-benchmarkChooser.onchange = () => go({ benchmark: benchmarkChooser.selectedIndex, function: null });
-eventChooser.onchange = () => go({ event: eventChooser.value });
+benchmarkChooser.onchange = () => navigate({ benchmark: benchmarkChooser.selectedIndex, function: null });
+eventChooser.onchange = () => navigate({ event: eventChooser.value });
 addEventListener("hashchange", show);
 linkBenchmarkNames();
 header.hidden = false;

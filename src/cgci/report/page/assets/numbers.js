@@ -1,5 +1,7 @@
-// Numbers as the comment writes them, but with every digit. A change that is not zero never reads as zero.
+// Formats numbers as the comment does, but with every digit. A change that is not zero never reads as zero.
 
+const MIN_SHOWN_AS_RATIO = 11; // From +1,000% on, a ratio is easier to take in than a percentage.
+const MIN_SHOWN_FRACTION = 0.00005; // Anything less would round to 0.00%.
 const formats = [];
 
 function fixed(value, digits) {
@@ -16,13 +18,13 @@ function signed(delta, decimals = 0) {
 }
 
 function percent(fraction) {
-  return fraction > 0 && fraction < 0.00005 ? "<0.01%" : `${fixed(100 * fraction, 2)}%`;
+  return fraction > 0 && fraction < MIN_SHOWN_FRACTION ? "<0.01%" : `${fixed(100 * fraction, 2)}%`;
 }
 
 function relative(base, head) {
   if (base === head) return "0";
   if (base === 0) return "from 0";
-  if (base > 0 && head >= 11 * base) return `×${fixed(head / base, 1)}`;
+  if (base > 0 && head >= MIN_SHOWN_AS_RATIO * base) return `×${fixed(head / base, 1)}`;
   return (head > base ? "+" : "−") + percent(Math.abs((head - base) / base));
 }
 
@@ -30,8 +32,8 @@ function sum(values) {
   return values.reduce((total, value) => total + value, 0);
 }
 
-// Of a cost on each side: its change, or with one profile the cost itself.
-function movement(sides) {
+// Given a cost on each side, returns its change, or the cost itself if there is only one profile.
+function changeOrCost(sides) {
   return sides.length > 1 ? sides[1] - sides[0] : sides[0];
 }
 
@@ -40,5 +42,12 @@ function figure(text, className = "") {
 }
 
 function changeFigure(delta, text) {
-  return figure(text, delta > 0 ? "more" : delta < 0 ? "less" : "faint");
+  return figure(text, changeClass(delta, "faint"));
+}
+
+// Returns the CSS class that colours a change.
+function changeClass(delta, ifUnchanged) {
+  if (delta > 0) return "more";
+  if (delta < 0) return "less";
+  return ifUnchanged;
 }

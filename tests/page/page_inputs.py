@@ -1,4 +1,4 @@
-"""Profiles whose right answers are known, because they are made from whole stacks."""
+"""Make profiles whose right answers are known, because they are made from whole stacks."""
 
 import base64
 import gzip
@@ -15,12 +15,13 @@ def function(name):
 
 
 def flat(costs, events=("Ir",), **more):
+    """Return a profile that has only self costs, given by function name."""
     rows = {function(name): cost if isinstance(cost, list) else [cost] for name, cost in costs.items()}
     return Profile(list(events), rows, **more)
 
 
 def sampled(stacks):
-    """From {"main;f": cost}."""
+    """Return a sampling profiler's profile of stacks that are given as {"main;f": cost}."""
     profile = Profile(["Ir"])
     for stack, cost in stacks.items():
         frames = tuple(map(function, stack.split(";")))
@@ -30,12 +31,13 @@ def sampled(stacks):
 
 
 def counted(stacks, marks_recursion=True):
-    """What callgrind would make of these stacks. Own code is on line 1, and calls are on line 2."""
+    """Return what callgrind would make of these stacks. Own code is on line 1, and calls are on line 2."""
     profile, entries = Profile(["Ir"]), []
     for stack, cost in stacks.items():
         names = stack.split(";")
         frames = [
-            function(name + "'2" * (marks_recursion and name in names[:at])) for at, name in enumerate(names)
+            function(f"{name}'2" if marks_recursion and name in names[:depth] else name)
+            for depth, name in enumerate(names)
         ]
         accumulate(profile.self_costs, frames[-1], [cost])
         entries.append(ProfileRow(Site(frames[-1], "bench.c", 1, 0), [cost]))
@@ -47,11 +49,12 @@ def counted(stacks, marks_recursion=True):
     return profile
 
 
-def exhibit(*profiles, name="bench", event="Ir", **more):
+def make_input(*profiles, name="bench", event="Ir", **more):
     columns = [Column(*side) for side in zip(["base", "head"][-len(profiles) :], profiles, strict=True)]
     return PageInput(name, event, columns, [""] * len(profiles), **more)
 
 
-def data_of(exhibit):
-    packed = section(exhibit, lambda dot: dot).packed
+def page_data(page_input):
+    """Return the data that the page's scripts would unpack."""
+    packed = section(page_input, lambda dot: dot).packed
     return json.loads(gzip.decompress(base64.b64decode(packed)))
