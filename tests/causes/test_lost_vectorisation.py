@@ -4,7 +4,7 @@ import pytest
 from projects import config
 
 from cgci.formats.remarks import Remark, vectorised_loops
-from cgci.languages.outline import Outline
+from cgci.languages.registry import outline_file
 
 REMARKS = {"gcc": "-fopt-info-vec-optimized", "clang": "-Rpass=loop-vectorize"}
 EACH = "for (int i = 0; i < n; i++)"
@@ -100,4 +100,4 @@ def test_only_remarks_on_vectorised_loops_are_read():
 
 def test_where_loops_end():
     source = "for (;;)\n if (a) b();\n else {\n  while (c) d(';');\n }\ndo {\n e();\n} while (f);\n"
-    assert Outline(source).loops == [range(1, 6), range(4, 5), range(6, 9)]
+    assert outline_file(source, "a.c").loops == [range(1, 6), range(4, 5), range(6, 9)]

@@ -1,12 +1,15 @@
-"""From two profiles to the functions and lines that caused their difference.
+"""Go from two profiles to the functions and lines that caused their difference.
 
-scope     tell the project's code from libraries
-traces    hold costs by source function; `retelling` puts them there, through inlining
-pairing   give a function the same identity on both sides
-edits     find the functions that the change touched, helped by `outline`
-suspects  choose the functions that can be blamed
-ledger    charge everything else to the nearest suspect above it
-case      hold all that, and describe one suspect; `reasons` says why it moved
-vectors   find a loop that is no longer vectorised
-causes    rank the suspects
+The modules, in the order in which they work:
+
+source_mapping  puts each cost in a function of the project's source, through inlining
+source_profile  holds the result, and answers questions about it
+pairing         gives a function the same identity on both sides
+edits           finds the functions that the change touched, from each `file_diff`
+suspects        chooses the functions that can be blamed
+allocation      charges all other cost to the nearest suspect above it
+case            runs those steps for one change
+causes          ranks the suspects; `explain` is the way in
+description     gives one suspect's line and parts, and `reasons` words why it moved
+vectorisation   finds a loop that is no longer vectorised
 """

@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from cgci.attribution import reasons
-from cgci.attribution.case import WORTH_LISTING, Case, ProfiledSide
-from cgci.attribution.traces import Routine
-from cgci.attribution.vectors import Vectors
+from cgci.attribution.case import Attribution, ProfiledSide
+from cgci.attribution.description import WORTH_LISTING, describe
+from cgci.attribution.edits import Edits
+from cgci.attribution.source_profile import SourceFunction
+from cgci.attribution.vectorisation import LostVectorisationFinder
 from cgci.build.binaries.compiler_output import CompilerOutput
 from cgci.model.result import Cause
+from cgci.model.sides import Sides
 from cgci.model.source import Change
 from cgci.profiles import names
 
 _MOST_CAUSES = 5
-_EXPLAINS = 0.25  # of the change
+_MOST_OTHER_FILES = 3  # named in a note
+_MAJOR_SHARE = 0.25  # of the change; a function that moved this much goes a good way to explaining it
+_LEAST_UNEXPLAINED = 0.15  # of the change; if edited functions leave less, they explain it all
+_OPPOSING_WEIGHT = 0.3  # Cost that moves against the total is more often a change's price than its point.
 
 _OUTSIDE = "The change lies outside the project's compiled code."
 _UNEDITED = "No edited function explains this. Look at changed types, data, dependencies and build flags."
@@ -25,8 +32,17 @@ _NO_REPOSITORY = "Only profiles were compared. `cgci compare` also sees inlined 
 
 @dataclass
 class Explanation:
+    """Holds the answer to why a cost moved."""
+
     causes: list[Cause]  # likeliest first
     notes: list[str]  # what limits the answer, and what would improve it
+
+
+class _InferredCause(NamedTuple):
+    """Holds a cause that goes first although the cost moved elsewhere, and the suspects it stands for."""
+
+    cause: Cause
+    replaces: list[SourceFunction]
 
 
 def explain(
@@ -36,112 +52,164 @@ def explain(
     change: Change | None = None,
     builds: Sequence[CompilerOutput] = (),
 ) -> Explanation:
-    """Both profiles must have the same events, in the same order. `builds` are base's and head's."""
+    """Return the causes of the change in one event.
+
+    Both profiles must have the same events, in the same order. `builds` are base's and head's."""
+    sides = Sides(base, head)
     has_calls = base.profile.has_calls and head.profile.has_calls
-    case = Case(base, head, event, change, everything=not has_calls)
-    if causes := _causes(case):
-        losses = _tell_lost_vectors(case, causes, builds)
-        return Explanation(causes, [*losses, *_notes(case, causes, has_calls)])
-    if has_calls and abs(case.total_delta) >= case.dust:
-        del case  # each takes about as much memory as the profiles
-        causes = _causes(Case(base, head, event, change, everything=True))
+    attribution = Attribution(sides, event, change, includes_libraries=not has_calls)
+    if causes := _find_causes(attribution):
+        notes = _add_lost_vectorisation(attribution, causes, Sides(*builds)) if builds else []
+        return Explanation(causes, notes + _limitations(attribution, causes[0], has_calls=has_calls))
+    if has_calls and abs(attribution.total_delta) >= attribution.noise_floor:
+        del attribution  # Each takes about as much memory as the profiles.
+        causes = _find_causes(Attribution(sides, event, change, includes_libraries=True))
     return Explanation(causes, [_OUTSIDE] if causes else [])
 
 
-def _causes(case: Case) -> list[Cause]:
-    least = max(case.dust, WORTH_LISTING * abs(case.total_delta))
-    notable = (routine for routine, delta in case.deltas.items() if abs(delta) >= least)
-    ranked = sorted(notable, key=lambda routine: _rank(case, routine))[:_MOST_CAUSES]
+def _find_causes(attribution: Attribution) -> list[Cause]:
+    ranked = _rank_suspects(attribution)
     if not ranked:
         return []
-    if case.edits:
-        # Sharing out a cycle's cost is approximate, and leaves ripples on its untouched callers.
-        edited = [routine for routine in ranked if routine in case.suspects.edited]
-        if abs(case.total_delta - sum(case.deltas[routine] for routine in edited)) < 0.15 * abs(
-            case.total_delta
-        ):
-            ranked = [
-                r for r in ranked if r in edited or abs(case.deltas[r]) >= _EXPLAINS * abs(case.total_delta)
-            ]
-    first, covered = _instigator(case, ranked[0]) if case.edits else _inlining_flip(case, ranked)
-    causes = [*first, *(case.describe(routine) for routine in ranked if routine not in covered)]
-    along = (routine for routine in ranked if case.deltas[routine] * case.total_delta > 0)
-    if not first and causes[0].delta * case.total_delta < 0 and (landing := next(along, None)):
-        causes[0].reason += reasons.outweighed(landing.name, case.deltas[landing], case.event)
-        causes[0].remedy = None
+    if attribution.edits:
+        ranked = _without_sharing_errors(attribution, ranked)
+        inferred = _find_indirect_cause(attribution, attribution.edits, ranked[0])
+    else:
+        inferred = _find_inlining_change(attribution, ranked)
+    if inferred:
+        others = [function for function in ranked if function not in inferred.replaces]
+        return [inferred.cause, *(describe(attribution, function) for function in others)]
+    causes = [describe(attribution, function) for function in ranked]
+    _say_if_outweighed(attribution, causes[0], ranked)
     return causes
 
 
-def _rank(case: Case, routine: Routine) -> tuple[bool, float, Routine]:
-    delta = case.deltas[routine]
-    # Cost that moves against the total is more often the price of a change than its point.
-    weight = abs(delta) * (1 if delta * case.total_delta >= 0 else 0.3)
-    return (
-        not (abs(delta) >= _EXPLAINS * abs(case.total_delta) and case.seems_edited(routine)),
-        -weight,
-        routine,
-    )
+def _rank_suspects(attribution: Attribution) -> list[SourceFunction]:
+    """Return the suspects that are worth listing: edited ones that moved a lot first, then by size."""
+
+    def rank(function: SourceFunction) -> tuple[bool, float, SourceFunction]:
+        delta = attribution.deltas[function]
+        is_major_edit = _has_major_share(attribution, function) and attribution.seems_edited(function)
+        weight = _OPPOSING_WEIGHT if delta * attribution.total_delta < 0 else 1
+        return not is_major_edit, -abs(delta) * weight, function
+
+    least = max(attribution.noise_floor, WORTH_LISTING * abs(attribution.total_delta))
+    notable = (function for function, delta in attribution.deltas.items() if abs(delta) >= least)
+    return sorted(notable, key=rank)[:_MOST_CAUSES]
 
 
-def _instigator(case: Case, landing: Routine) -> tuple[list[Cause], list[Routine]]:
-    """An edit can be cheap itself and make other code dear, as a worse hash function does."""
-    edited = case.suspects.edited
-    ran = [routine for routine, edit in edited.items() if edit.ran] or list(edited)
-    consulted = [routine for routine in ran if routine in case.suspects.callees(landing)]
-    candidates = consulted if case.edits and case.edits.other_files else consulted or ran
-    if landing in edited or not candidates:
-        return [], []
-    own = case.head.own_costs(case.column)
-    instigator = max(candidates, key=lambda routine: (abs(case.deltas[routine]), own[routine], routine))
-    return [case.describe(instigator, reasons.indirect(landing.name, case.deltas[landing], case.event))], [
-        instigator
-    ]
+def _has_major_share(attribution: Attribution, function: SourceFunction) -> bool:
+    return abs(attribution.deltas[function]) >= _MAJOR_SHARE * abs(attribution.total_delta)
 
 
-def _inlining_flip(case: Case, ranked: list[Routine]) -> tuple[list[Cause], list[Routine]]:
-    """Without debug information, a change in a function's inlining shows only in its callers."""
-    callees = case.suspects.callees
-    for had, lacks, reason in (
-        (case.base, case.head, "is now inlined"),
-        (case.head, case.base, "is no longer inlined"),
+def _without_sharing_errors(attribution: Attribution, ranked: list[SourceFunction]) -> list[SourceFunction]:
+    """Drop the untouched functions that moved a little, if the edited ones explain the change.
+
+    Sharing out a cycle's cost is approximate, and leaves small changes on its untouched callers."""
+    edited = [function for function in ranked if function in attribution.suspects.edited]
+    unexplained = attribution.total_delta - sum(attribution.deltas[function] for function in edited)
+    if abs(unexplained) >= _LEAST_UNEXPLAINED * abs(attribution.total_delta):
+        return ranked
+    return [function for function in ranked if function in edited or _has_major_share(attribution, function)]
+
+
+def _find_indirect_cause(
+    attribution: Attribution, edits: Edits, leader: SourceFunction
+) -> _InferredCause | None:
+    """Return the likeliest edit behind the change in `leader`, the first suspect, if that is untouched.
+
+    An edit can be cheap itself and make other code costly, as a worse hash function does."""
+    edited, deltas = attribution.suspects.edited, attribution.deltas
+    if leader in edited:
+        return None
+    edits_that_ran = [function for function, edit in edited.items() if edit.ran] or list(edited)
+    candidates = [function for function in edits_that_ran if function in attribution.suspects.callees(leader)]
+    # A changed data or build file is a likelier cause than an edit that the leader does not call.
+    if not candidates and not edits.other_files:
+        candidates = edits_that_ran
+    if not candidates:
+        return None
+    self_costs = attribution.profiles.head.self_costs(attribution.column)
+    likeliest = max(candidates, key=lambda function: (abs(deltas[function]), self_costs[function], function))
+    reason = reasons.indirect_reason(leader.name, deltas[leader], attribution.event)
+    return _InferredCause(describe(attribution, likeliest, reason), replaces=[likeliest])
+
+
+def _find_inlining_change(attribution: Attribution, ranked: list[SourceFunction]) -> _InferredCause | None:
+    """Return a function that is inlined on one side only, if that moved several of the suspects.
+
+    Without debug information, a change in a function's inlining shows only in its callers."""
+    base, head = attribution.profiles
+    callees = attribution.suspects.callees
+    for calling_side, inlining_side, reason in (
+        (base, head, "is now inlined"),
+        (head, base, "is no longer inlined"),
     ):
-        for flipped in sorted(callees(ranked[0]) - lacks.ran):
-            hosts = [routine for routine in ranked if flipped in callees(routine)]
-            if len(hosts) > 1 and all(lacks.callees(host) & callees(flipped) for host in hosts):
-                delta = sum(case.deltas[host] for host in hosts)
-                return [
-                    Cause(
-                        function=had.spellings[flipped], file=flipped.file or None, delta=delta, reason=reason
-                    )
-                ], hosts
-    return [], []
+        for function in sorted(callees(ranked[0]) - inlining_side.ran):
+            callers = [caller for caller in ranked if function in callees(caller)]
+            # Where it is inlined, its callers make its calls.
+            if len(callers) > 1 and all(
+                inlining_side.callees(caller) & callees(function) for caller in callers
+            ):
+                cause = Cause(
+                    function=calling_side.full_names[function],
+                    file=function.file or None,
+                    delta=sum(attribution.deltas[caller] for caller in callers),
+                    reason=reason,
+                )
+                return _InferredCause(cause, replaces=callers)
+    return None
 
 
-def _tell_lost_vectors(case: Case, causes: list[Cause], builds: Sequence[CompilerOutput]) -> list[str]:
-    """Add each loss to its cause. A report spells out only the first cause, so another's needs a note."""
-    if not builds or not case.edits:
+def _say_if_outweighed(attribution: Attribution, cause: Cause, ranked: list[SourceFunction]) -> None:
+    """If a cause moved against the total, add to its reason the first suspect that moved with the total."""
+    deltas, total_delta = attribution.deltas, attribution.total_delta
+    with_the_total = [function for function in ranked if deltas[function] * total_delta > 0]
+    if cause.delta * total_delta < 0 and with_the_total:
+        other = with_the_total[0]
+        cause.reason += reasons.outweighed_clause(other.name, deltas[other], attribution.event)
+        cause.remedy = None
+
+
+def _add_lost_vectorisation(
+    attribution: Attribution, causes: list[Cause], builds: Sides[CompilerOutput]
+) -> list[str]:
+    """Add each loop that is no longer vectorised to its cause's reason, and return at most one note.
+
+    A report spells out only the first cause, so another's loop needs the note."""
+    if not attribution.edits:
         return []
-    vectors, notes = Vectors(case, case.edits, *builds), []
-    routines = {(routine.file, case.head.spellings[routine]): routine for routine in case.head.ran}
+    finder, head = LostVectorisationFinder(attribution, attribution.edits, builds), attribution.profiles.head
+    functions = {(function.file, head.full_names[function]): function for function in head.ran}
+    notes = []
     for cause in causes:
-        routine = routines.get((cause.file or "", cause.function))
-        if routine and cause.delta > 0 and (loss := vectors.lost_by(routine)):
-            clause = reasons.unvectorised(loss.loop.file, loss.loop.lines.start, is_partial=loss.is_partial)
+        function = functions.get((cause.file or "", cause.function))
+        if not function or cause.delta <= 0:
+            continue
+        if loss := finder.costliest_loss(function):
+            clause = reasons.unvectorised_clause(
+                loss.loop.file, loss.loop.lines.start, is_partial=loss.is_partial
+            )
             cause.reason += f", and {clause}"
-            cause.remedy = reasons.ASK_THE_VECTORISER
-            notes += [f"In `{routine.name}`, {clause}."] * (cause is not causes[0])
+            cause.remedy = reasons.VECTORISATION_REMEDY
+            if cause is not causes[0]:
+                notes.append(f"In `{function.name}`, {clause}.")
     return notes[:1]
 
 
-def _notes(case: Case, causes: list[Cause], has_calls: bool) -> list[str]:
-    if causes[0].function.startswith(names.UNNAMED):
+def _limitations(attribution: Attribution, first_cause: Cause, *, has_calls: bool) -> list[str]:
+    """Return a note on what most limits the answer, if anything does."""
+    if first_cause.function.startswith(names.UNNAMED):
         return [NO_SYMBOLS]
     # A table of costs has no lines, however the program was built.
-    if not causes[0].file and "Ir" in case.head.events and case.subjects[1].profile.has_sites:
+    could_have_lines = "Ir" in attribution.profiles.head.events and attribution.sides.head.profile.has_sites
+    if not first_cause.file and could_have_lines:
         return [NO_DEBUG_INFO]
     if not has_calls:
         return [_NO_CALLS]
-    if not case.edits:
+    if not attribution.edits:
         return [_NO_REPOSITORY]
-    others = ", ".join(f"`{path}`" for path in case.edits.other_files[:3])
-    return [] if causes[0].edited else [_UNEDITED + f" The change also touches {others}." * bool(others)]
+    if first_cause.edited:
+        return []
+    other_files = ", ".join(f"`{path}`" for path in attribution.edits.other_files[:_MOST_OTHER_FILES])
+    return [f"{_UNEDITED} The change also touches {other_files}." if other_files else _UNEDITED]

@@ -1,53 +1,49 @@
-"""Spell functions and files the same way in every build."""
+"""Spell functions and files the same way in every build.
+
+What is special to one language comes from its module in `cgci.languages`."""
 
 import posixpath
 import re
 from functools import cache
 
+from cgci.languages import c_cpp, rust
+from cgci.languages.registry import LANGUAGES, combined_pattern
+
 UNNAMED = "(no symbol)"
 
-_CLONE = (
-    r"\.(?:part|isra|constprop|cold|llvm|lto_priv|localalias|specialized|argprom|argelim|__uniq)(?:\.\d+)*"
-)
-_DECORATION = re.compile(
-    rf" \[clone [^\]]*\]|(?:{_CLONE})+(?!\w)| \(\.llvm\.\d+\)"
-    r"|@@?[A-Z]+[A-Z_]*_[\d.]+\w*|::h[0-9a-f]{16}\b"
-)
-_ADDRESS = re.compile(r"0x[0-9a-fA-F]+|")
-_BUILD_HASH = re.compile(r"-[0-9a-f]{16}(?=\.|$)|(?<=\.so)(\.\d+)+$")
-_OPERATOR = re.compile(r"operator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?| ?(?:new|delete)(?:\[\])?| [\w:]+)")
-_RUST_STANDARD_MODULES = re.compile(r"^(core|alloc)(::[a-z_0-9]+)*::(?=[A-Z])")
+_LONGEST_DISPLAYED = 2000  # characters read of a name, since a file from outside may hold one of any length
+_LIBRARY_VERSION = r"(?<=\.so)(\.\d+)+$"
+_DECORATION = combined_pattern(lambda language: language.decoration_patterns)
+_BINARY_DECORATION = combined_pattern(lambda language: language.binary_decoration_patterns, _LIBRARY_VERSION)
+_ADDRESS_OR_NOTHING = re.compile(r"0x[0-9a-fA-F]+|")
 _CONTEXT_MARK = re.compile(r"'(?<=[^\s&<]')(?=\S)")
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 
 @cache
 def fold(name: str) -> str:
-    """Without what compilers and profilers add: clone suffixes, versions, hashes, recursion, callers."""
-    return _undecorated(_without_callers(name) if "'" in name else name)
-
-
-@cache
-def _undecorated(name: str) -> str:
-    name = _DECORATION.sub("", name)
-    return UNNAMED if _ADDRESS.fullmatch(name) else name
+    """Remove what compilers and profilers add: clone suffixes, versions, hashes, recursion and callers."""
+    return _without_decorations(_without_callers(name) if "'" in name else name)
 
 
 def as_called(name: str) -> str:
-    """A library function as source names it. A call to memcpy may reach `__memcpy_avx_unaligned_erms`."""
-    name = _RUST_STANDARD_MODULES.sub("", name)
-    return re.sub(r"^__(\w+?)_(avx|sse|ssse|evex|erms|fma|generic|aarch64)\w*$", r"\1", name)
+    """Return a library function's short name as the source that calls it would spell it."""
+    for language in LANGUAGES:
+        name = language.name_as_called(name)
+    return name
 
 
 @cache
 def object_name(path: str) -> str:
-    """Without its folder, Cargo's hash or a library's version."""
-    return _BUILD_HASH.sub("", posixpath.basename(path))
+    """Return a binary's name without its folder, Cargo's hash or a library's version."""
+    return _BINARY_DECORATION.sub("", posixpath.basename(path))
 
 
 @cache
 def relative(path: str, root: str) -> str:
-    """From `root` if it is inside. A leading dot is kept: it marks the source of a distribution's library."""
+    """Return a path from `root`, if it is inside.
+
+    A leading dot is kept: it marks the source of a distribution's library."""
     # Bazel compiles as if from this folder, which mirrors the tree.
     tidy = posixpath.normpath(path).removeprefix("/proc/self/cwd/") if path else ""
     if path.startswith("./") and not tidy.startswith("../"):
@@ -57,69 +53,70 @@ def relative(path: str, root: str) -> str:
 
 @cache
 def is_inside(path: str) -> bool:
-    """For a path that `relative` gave."""
+    """Tell whether a path that `relative` gave is inside the root."""
     return bool(path) and not path.startswith(("/", "./", "../"))
 
 
 @cache
 def shorten(name: str) -> str:
-    """The qualified name alone: no return type, template arguments or parameters."""
-    if name.isidentifier() or (name.startswith("(") and not name.startswith("(anonymous namespace)")):
+    """Return the qualified name alone, with no return type, template arguments or parameters."""
+    is_label = name.startswith("(") and not name.startswith(c_cpp.ANONYMOUS_NAMESPACE)  # like (below main)
+    if name.isidentifier() or is_label:
         return name
-    pieces = _split_brackets(name.replace("(anonymous namespace)::", ""))
     short = ""
-    for piece in pieces:
-        if piece.startswith("<") and (not short or (short.endswith("::") and piece.startswith("<impl "))):
-            short = _rust_type(piece[1:-1])
-        elif piece.startswith("{"):
+    for piece in _split_brackets(name.replace(f"{c_cpp.ANONYMOUS_NAMESPACE}::", "")):
+        if piece.startswith("<") and rust.names_a_type(piece, preceding=short):
+            short = rust.implementing_type(_without_angle_brackets(piece[1:-1]))
+        elif piece.startswith("{"):  # A closure loses its parameters and its number.
             short += "{" + re.sub(r"[(#].*|}$", "", piece[1:]) + "}"
-        elif piece.startswith("operator") or piece[0] not in _CLOSERS:
-            short += piece
         elif piece.startswith("("):
-            short += "\0"
-    # What follows the parameters is a qualifier or a local name. What precedes the name is its return type.
-    head, *rest = re.sub(r"^decltype ?\0 ?", "", short).split("\0")
-    local = "".join(part[part.index("::") :] for part in rest if "::" in part)
-    if rest:
-        head = re.sub(r"^.*(?<!operator)[ ][*&]*(?=\S)", "", head.strip())
-    return re.sub(r"::(?=::|$)|(?<=std)::__(cxx11|1)(?=::)", "", head + local).strip() or name
+            short += c_cpp.PARAMETERS
+        elif piece[0] not in _CLOSERS:
+            short += piece
+    return c_cpp.strip_signature(short) or name
 
 
 def last_word(name: str) -> str:
-    """Of a name that `shorten` gave: what its definition in the source is called."""
+    """Return what a function's definition is called in the source, given the name from `shorten`."""
     return name.rpartition("::")[2]
 
 
 def for_display(name: str) -> str:
-    """Short, and quick to make even from a name of any length, as a file from outside may hold."""
-    return shorten(name[:2000])
+    """Return a short name, quickly even if the whole one is very long."""
+    return shorten(name[:_LONGEST_DISPLAYED])
+
+
+@cache
+def _without_decorations(name: str) -> str:
+    name = _DECORATION.sub("", name)
+    return UNNAMED if _ADDRESS_OR_NOTHING.fullmatch(name) else name
 
 
 def _without_callers(name: str) -> str:
-    """Callgrind spells a context `callee'2'caller'its caller`. A name's own apostrophes are in brackets."""
+    """Return the callee from a context, which Callgrind spells `callee'2'caller'its caller`.
+
+    An apostrophe that belongs to a name is always in brackets."""
     for mark in _CONTEXT_MARK.finditer(name):
-        if _is_balanced(own := name[: mark.start()]):
-            return own
+        if _has_balanced_brackets(callee := name[: mark.start()]):
+            return callee
     return name
 
 
 @cache
-def _is_balanced(name: str) -> bool:
-    plain = _OPERATOR.sub("", name).replace("->", "")
+def _has_balanced_brackets(name: str) -> bool:
+    plain = c_cpp.OPERATOR.sub("", name).replace("->", "")
     return all(plain.count(opener) == plain.count(closer) for opener, closer in _CLOSERS.items())
 
 
-def _rust_type(inside: str) -> str:
-    """`Type as Trait` and `impl Trait for Type` both give the type."""
-    outer = "".join(piece for piece in _split_brackets(inside) if not piece.startswith("<"))
-    return outer.rpartition(" for ")[2].partition(" as ")[0].removeprefix("impl ")
+def _without_angle_brackets(name: str) -> str:
+    return "".join(piece for piece in _split_brackets(name) if not piece.startswith("<"))
 
 
 def _split_brackets(name: str) -> list[str]:
-    """Plain text, operator names and outermost bracketed groups, in order."""
+    """Split a name into plain text, operator names and outermost bracketed groups, in order."""
     pieces: list[str] = []
     closers: list[str] = []
-    for token in re.findall(rf"{_OPERATOR.pattern}|->|\w+|.", name, re.DOTALL):
+    for token in re.findall(rf"{c_cpp.OPERATOR.pattern}|->|\w+|.", name, re.DOTALL):
         if closers:
             pieces[-1] += token
         else:

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from cgci.languages.outline import Outline
+from cgci.languages.registry import outline_file
 from cgci.model.text import clip
 from cgci.report.document import printable
 from cgci.report.page.lines import Line
@@ -50,4 +51,4 @@ def _diff(base: str, head: str) -> tuple[list[Line], Outline]:
         else:
             lines += [Line((k + 1, None), old[k]) for k in range(i, i_end)]
             lines += [Line((None, k + 1), new[k]) for k in range(j, j_end)]
-    return lines, Outline(head)
+    return lines, outline_file(head)

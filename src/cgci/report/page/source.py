@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from cgci.languages.outline import SOURCE_SUFFIXES
+from cgci.languages.registry import SOURCE_SUFFIXES
 from cgci.model.profile import Profile
 from cgci.model.result import Cause
 from cgci.model.source import Change, Frames
