@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple
 
+from cgci.languages.registry import UNIT_SUFFIXES
 from cgci.model.profile import Function, Profile
 from cgci.profiles import names
 
-_TRANSLATION_UNITS = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".m", ".mm")
 
 Spellings = list[list[Function]]  # a list for each profile, which is empty if the function is not in it
 
@@ -127,5 +127,5 @@ def _main_location(
 def _location(binary: str, path: str, root: str) -> _FunctionLocation:
     """Return the location for a spelling's object and file, in a profile whose source is under `root`."""
     file = names.relative(path, root)
-    is_compiled = names.is_inside(file) and file.endswith(_TRANSLATION_UNITS)
+    is_compiled = names.is_inside(file) and file.endswith(UNIT_SUFFIXES)
     return _FunctionLocation(names.object_name(binary), file, translation_unit=file if is_compiled else "")

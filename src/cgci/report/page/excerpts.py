@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from cgci.languages.outline import Outline
+from cgci.languages.registry import outline_file
 from cgci.model.text import clip
 from cgci.report.document import printable
 from cgci.report.page.listings import ListedLine
@@ -15,12 +16,12 @@ _MAX_LINE_LENGTH = 300
 _MAX_LINES_FOR_EXACT_DIFF = 2000  # Without difflib's junk heuristic, a huge file takes minutes.
 
 
-def excerpt(base: str, head: str, blamed: Collection[int], max_lines: int) -> tuple[list[ListedLine], int]:
+def excerpt(path: str, base: str, head: str, blamed: Collection[int], max_lines: int) -> tuple[list[ListedLine], int]:
     """Return the lines to show of the diff between two texts, and how many more there was no room for.
 
     `blamed` are line numbers in head. A *row* is a position in the whole diff.
     """
-    lines, outline = _diff(base, head)
+    lines, outline = _diff(path, base, head)
     row_of_head_line = {line.head_number: row for row, line in enumerate(lines)}
 
     def rows_around(row: int) -> range:
@@ -48,7 +49,7 @@ def excerpt(base: str, head: str, blamed: Collection[int], max_lines: int) -> tu
 
 
 @lru_cache(maxsize=64)  # Every benchmark asks for the same files.
-def _diff(base: str, head: str) -> tuple[list[ListedLine], Outline]:
+def _diff(path: str, base: str, head: str) -> tuple[list[ListedLine], Outline]:
     """Return every line of the two texts in the order of a unified diff, and the outline of head."""
     old, new = _split_lines(base), _split_lines(head)
     matcher = SequenceMatcher(None, old, new, autojunk=len(new) > _MAX_LINES_FOR_EXACT_DIFF)
@@ -61,7 +62,7 @@ def _diff(base: str, head: str) -> tuple[list[ListedLine], Outline]:
         else:
             lines += [ListedLine((i + 1, None), old[i]) for i in old_indices]
             lines += [ListedLine((None, j + 1), new[j]) for j in new_indices]
-    return lines, Outline(head)
+    return lines, outline_file(head, path)
 
 
 def _split_lines(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgci.languages.outline import SOURCE_SUFFIXES
+from cgci.languages.registry import SOURCE_SUFFIXES
 from cgci.model.profile import Profile
 from cgci.model.result import Cause
 from cgci.model.source import Change, Frames
@@ -132,7 +132,7 @@ def _file_listing(change: Change, path: str, causes: Sequence[Cause]) -> SourceL
     head_text = change.head.read(path)
     base_text = change.base.read(base_path) if path in change.paths else head_text
     blamed_lines = [cause.line for cause in causes if cause.file == path and cause.line]
-    lines, left_out = excerpt(base_text, head_text, blamed_lines, _MAX_LINES_PER_FILE)
+    lines, left_out = excerpt(path, base_text, head_text, blamed_lines, _MAX_LINES_PER_FILE)
     title = printable(path if path == base_path else f"{base_path} → {path}")
     return SourceListing(title, keys=[base_path, path], lines=lines, left_out=left_out)
 
