@@ -46,7 +46,7 @@ criterion_main!(benches);
 
 @pytest.fixture(scope="module")
 def doubled(tmp_path_factory):
-    """The timed work doubles, and the untimed work triples."""
+    """Compare two commits, between which the timed work doubles and the untimed work triples."""
     folder = tmp_path_factory.mktemp("criterion")
     project = Project(folder / "project")
     files = {

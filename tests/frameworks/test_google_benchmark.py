@@ -13,6 +13,7 @@ void prepare(long n) {{ for (volatile long i = 0; i < {prepare} * n + 1; i = i +
 
 
 def suite(cases):
+    """Return the source of a benchmark program with these cases."""
     return f"""\
 #include <benchmark/benchmark.h>
 #include <chrono>
@@ -59,7 +60,7 @@ BENCHMARK(set_up_only);
 
 @pytest.fixture(scope="module")
 def doubled(tmp_path_factory):
-    """The timed work doubles, and the untimed work triples."""
+    """Compare two commits, between which the timed work doubles and the untimed work triples."""
     project = Project(tmp_path_factory.mktemp("google") / "project")
     project.commit({"bench.cpp": suite(KINDS)})
     base, head = WORK.format(work=1, prepare=1), WORK.format(work=2, prepare=3)
@@ -67,9 +68,9 @@ def doubled(tmp_path_factory):
 
 
 def test_each_kind_of_case_shows_the_timed_work_and_nothing_else(doubled):
-    found = {b["name"].removeprefix("bench/"): b for b in doubled.result["benchmarks"]}
-    assert [b["error"] for b in found.values()] == [None] * len(found)
-    assert {name.partition("/min_time")[0]: b["iterations"] for name, b in found.items()} == {
+    cases = {b["name"].removeprefix("bench/"): b for b in doubled.result["benchmarks"]}
+    assert [b["error"] for b in cases.values()] == [None] * len(cases)
+    assert {name.partition("/min_time")[0]: b["iterations"] for name, b in cases.items()} == {
         "plain/50": 1000,
         "plain/500000": 10,
         "odd <T*, (a|b)> [1] $x/500": 1000,
@@ -81,8 +82,8 @@ def test_each_kind_of_case_shows_the_timed_work_and_nothing_else(doubled):
         "expires/real_time": 10,
         "set_up_only": 1000,
     }
-    assert found.pop("set_up_only")["verdict"] == "unchanged"
-    for name, case in found.items():
+    assert cases.pop("set_up_only")["verdict"] == "unchanged"
+    for name, case in cases.items():
         assert case["verdict"] == "regression", name
         assert 1.9 < case["head"]["Ir"] / case["base"]["Ir"] < 2.01, name
         assert (case["causes"][0]["function"], case["causes"][0]["line"]) == ("work(long)", 1), name

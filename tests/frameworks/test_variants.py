@@ -1,3 +1,5 @@
+"""A benchmark with `variants` becomes one benchmark for each combination of their values."""
+
 import pytest
 from projects import config, program
 
@@ -11,9 +13,13 @@ def expanded(**keys):
 
 def test_each_combination_is_a_benchmark():
     variants = {"size": [1, 20], "ORDER": ["up", "down"]}
-    found = expanded(run="./sort {size} ${size} {other}", stdin="{ORDER}.txt", variants=variants).benchmarks
-    assert [b.name for b in found] == [f"sort/size={n}/ORDER={o}" for n in (1, 20) for o in ("up", "down")]
-    last = found[-1]
+    benchmarks = expanded(
+        run="./sort {size} ${size} {other}", stdin="{ORDER}.txt", variants=variants
+    ).benchmarks
+    assert [b.name for b in benchmarks] == [
+        f"sort/size={n}/ORDER={o}" for n in (1, 20) for o in ("up", "down")
+    ]
+    last = benchmarks[-1]
     assert (last.run, last.stdin, last.family) == ("./sort 20 ${size} {other}", "down.txt", "sort")
     assert last.env == {"size": "20", "ORDER": "down"}
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -11,54 +10,86 @@ from pydantic import BaseModel, ValidationError
 from cgci.errors import CgciError
 from cgci.process.commands import capture
 
+# These are shell patterns for the names of the tools that are refused.
 LAUNCHERS = (
     *("make", "gmake", "ninja", "cmake", "ctest", "meson", "just"),
     *("bazel", "bazelisk", "cargo", "cargo-*"),
 )
-_MOST_SUGGESTIONS = 5
+_MOST_SUGGESTIONS = 5  # keeps the message short
+# This matches `//package:target`, `//package` and `:target`.
+_BAZEL_LABEL = re.compile(r"(?://|(?=:))(?P<package>[^:]*):?(?P<target>.*)")
 
 
-class _Test(BaseModel):
+class _CtestTest(BaseModel):
     command: list[str] = []
 
 
-class _Tests(BaseModel):
-    tests: list[_Test]
+class _CtestListing(BaseModel):
+    """Holds the part of `ctest --show-only=json-v1` that cgci reads."""
+
+    tests: list[_CtestTest]
 
 
 def refusal(record: Path, tree: Path, env: dict[str, str]) -> CgciError:
-    """`record` holds the folder in which the tool was started, and its words."""
-    cwd, program, *arguments = os.fsdecode(record.read_bytes()).split("\0")[:-1]
-    tool, commands = Path(program).name, []
-    with suppress(CgciError, ValidationError):
-        commands = _what_it_runs(tool, [program, *arguments], Path(cwd), env)
-    shown = ", ".join(f"`{command.replace(f'{tree}/', './')}`" for command in commands[:_MOST_SUGGESTIONS])
+    """Return the error for a benchmark that started a build tool, with what to run instead.
+
+    The file `record` holds the folder in which the tool was started and then its command line, with a NUL
+    after each word.
+    """
+    cwd, *argv = os.fsdecode(record.read_bytes()).split("\0")[:-1]
+    tool = Path(argv[0]).name
     if tool.startswith("cargo"):
-        remedy = (
-            "Begin `run` with `cargo run` or `cargo bench`, once a benchmark. Use `cwd` in place of `cd`."
-        )
+        remedy = "Begin `run` with `cargo run` or `cargo bench`, once a benchmark. Use `cwd` in place of `cd`"
     else:
-        remedy = f"Build in `build`, and give the program itself as `run`{f': {shown}' if shown else ''}."
+        remedy = "Build in `build`, and give the program itself as `run`"
+        if commands := _commands_run_by(tool, argv, Path(cwd), env):
+            relative = [command.replace(f"{tree}/", "./") for command in commands[:_MOST_SUGGESTIONS]]
+            remedy += ": " + ", ".join(f"`{command}`" for command in relative)
     return CgciError(
         f"It starts `{tool}`, which would be counted with the program.",
-        f'{remedy} If `{tool}` is meant to be counted, set `framework = "none"`.',
+        f'{remedy}. If `{tool}` is meant to be counted, set `framework = "none"`.',
     )
 
 
-def _what_it_runs(tool: str, argv: list[str], cwd: Path, env: dict[str, str]) -> list[str]:
-    match tool:
-        case "ctest":
-            listing = _Tests.model_validate_json(capture([*argv, "--show-only=json-v1"], cwd=cwd, env=env))
-            return [shlex.join(test.command) for test in listing.tests if test.command]
-        case "make" | "gmake":
-            recipe = capture([*argv, "--dry-run", "--no-print-directory"], cwd=cwd, env=env).splitlines()
-            programs = ((line, Path(line.strip().partition(" ")[0])) for line in recipe)
-            return [line for line, path in programs if not path.is_absolute() and (cwd / path).is_file()]
-        case "bazel" | "bazelisk":
-            own = argv.index("--") if "--" in argv else len(argv)
-            labels = [
-                found for word in argv[1:own] if (found := re.fullmatch(r"(?://|(?=:))([^:]*):?(.*)", word))
-            ]
-            paths = [Path("bazel-bin", label[1], label[2] or Path(label[1]).name) for label in labels]
-            return [shlex.join([str(path), *argv[own + 1 :]]) for path in paths]
-    return []
+def _commands_run_by(tool: str, argv: list[str], cwd: Path, env: dict[str, str]) -> list[str]:
+    """Return the commands that the tool would run, or none if they cannot be found out."""
+    try:
+        match tool:
+            case "ctest":
+                return _ctest_commands(argv, cwd, env)
+            case "make" | "gmake":
+                return _make_commands(argv, cwd, env)
+            case "bazel" | "bazelisk":
+                return _bazel_commands(argv)
+            case _:
+                return []
+    except (CgciError, ValidationError):
+        return []
+
+
+def _ctest_commands(argv: list[str], cwd: Path, env: dict[str, str]) -> list[str]:
+    listing = _CtestListing.model_validate_json(capture([*argv, "--show-only=json-v1"], cwd=cwd, env=env))
+    return [shlex.join(test.command) for test in listing.tests if test.command]
+
+
+def _make_commands(argv: list[str], cwd: Path, env: dict[str, str]) -> list[str]:
+    """Return the lines of the recipe that start one of the project's programs, and not a system tool."""
+    commands = []
+    for line in capture([*argv, "--dry-run", "--no-print-directory"], cwd=cwd, env=env).splitlines():
+        program = Path(line.strip().partition(" ")[0])
+        if not program.is_absolute() and (cwd / program).is_file():
+            commands.append(line)
+    return commands
+
+
+def _bazel_commands(argv: list[str]) -> list[str]:
+    """Return a command for each label: `run //bench:wrap -- -n 3` gives `bazel-bin/bench/wrap -n 3`."""
+    separator = argv.index("--") if "--" in argv else len(argv)
+    bazel_arguments, program_arguments = argv[1:separator], argv[separator + 1 :]
+    commands = []
+    for word in bazel_arguments:
+        if label := _BAZEL_LABEL.fullmatch(word):
+            target = label["target"] or Path(label["package"]).name
+            program = Path("bazel-bin", label["package"], target)
+            commands.append(shlex.join([str(program), *program_arguments]))
+    return commands

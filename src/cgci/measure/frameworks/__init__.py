@@ -11,4 +11,5 @@ FRAMEWORKS: dict[str, Framework] = {
 
 
 def of(case: Case) -> Framework:
+    """Return the framework that runs `case`."""
     return FRAMEWORKS[str(case.framework)]

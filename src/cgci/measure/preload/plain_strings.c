@@ -4,75 +4,101 @@
  * can change their count. A difference that vanishes under these was a matter of layout. */
 #include <stddef.h>
 
+#define NO_LIMIT ((size_t)-1)
+
 typedef const unsigned char *Bytes;
+/* Copying and filling go a block at a time. A block may lie at any address, and overlay any type. */
 typedef struct { char bytes[32]; } __attribute__((packed, may_alias)) Block;
 
-size_t strnlen(const char *text, size_t most) {
+size_t strnlen(const char *text, size_t limit) {
   size_t length = 0;
-  while (length < most && text[length]) length++;
+  while (length < limit && text[length]) length++;
   return length;
 }
 
-size_t strlen(const char *text) { return strnlen(text, -1); }
+size_t strlen(const char *text) { return strnlen(text, NO_LIMIT); }
 
-int strncmp(const char *a, const char *b, size_t most) {
-  for (; most && *a && *a == *b; most--) a++, b++;
-  return most ? *(Bytes)a - *(Bytes)b : 0;
+int strncmp(const char *a, const char *b, size_t limit) {
+  while (limit && *a && *a == *b) {
+    a++;
+    b++;
+    limit--;
+  }
+  return limit ? *(Bytes)a - *(Bytes)b : 0;
 }
 
-int strcmp(const char *a, const char *b) { return strncmp(a, b, -1); }
+int strcmp(const char *a, const char *b) { return strncmp(a, b, NO_LIMIT); }
 
 int memcmp(const void *a, const void *b, size_t size) {
-  for (size_t at = 0; at < size; at++)
-    if (((Bytes)a)[at] != ((Bytes)b)[at]) return ((Bytes)a)[at] - ((Bytes)b)[at];
+  Bytes left = a, right = b;
+  for (size_t index = 0; index < size; index++) {
+    if (left[index] != right[index]) return left[index] - right[index];
+  }
   return 0;
 }
 
 int bcmp(const void *a, const void *b, size_t size) { return memcmp(a, b, size); }
 
 void *memchr(const void *bytes, int wanted, size_t size) {
-  for (Bytes at = bytes; size--; at++)
-    if (*at == (unsigned char)wanted) return (void *)at;
+  for (Bytes byte = bytes; size--; byte++) {
+    if (*byte == (unsigned char)wanted) return (void *)byte;
+  }
   return NULL;
 }
 
 char *strchr(const char *text, int wanted) {
-  for (; *text != (char)wanted; text++)
+  for (; *text != (char)wanted; text++) {
     if (!*text) return NULL;
+  }
   return (char *)text;
 }
 
 char *strrchr(const char *text, int wanted) {
   const char *last = NULL;
-  do
+  do {
     if (*text == (char)wanted) last = text;
-  while (*text++);
+  } while (*text++);
   return (char *)last;
 }
 
 void *memmove(void *target, const void *source, size_t size) {
   char *to = target;
   const char *from = source;
-  Block block;
+  Block block; /* Each block is read whole before it is written, since the two places may overlap. */
   if ((size_t)(to - from) >= size) {
-    for (; size >= sizeof block; size -= sizeof block, to += sizeof block, from += sizeof block)
-      block = *(Block *)from, *(Block *)to = block;
+    /* The target does not begin within the source, so copying forwards is safe. */
+    while (size >= sizeof block) {
+      block = *(Block *)from;
+      *(Block *)to = block;
+      size -= sizeof block;
+      to += sizeof block;
+      from += sizeof block;
+    }
     while (size--) *to++ = *from++;
   } else {
-    while (size >= sizeof block) size -= sizeof block, block = *(Block *)(from + size), *(Block *)(to + size) = block;
+    while (size >= sizeof block) {
+      size -= sizeof block;
+      block = *(Block *)(from + size);
+      *(Block *)(to + size) = block;
+    }
     while (size--) to[size] = from[size];
   }
   return target;
 }
 
 void *memcpy(void *target, const void *source, size_t size) { return memmove(target, source, size); }
+
 char *strcpy(char *target, const char *source) { return memmove(target, source, strlen(source) + 1); }
 
 void *memset(void *target, int value, size_t size) {
   char *to = target;
   Block block;
-  for (size_t at = 0; at < sizeof block; at++) block.bytes[at] = value;
-  for (; size >= sizeof block; size -= sizeof block, to += sizeof block) *(Block *)to = block;
+  for (size_t index = 0; index < sizeof block; index++) block.bytes[index] = value;
+  while (size >= sizeof block) {
+    *(Block *)to = block;
+    size -= sizeof block;
+    to += sizeof block;
+  }
   while (size--) *to++ = value;
   return target;
 }
