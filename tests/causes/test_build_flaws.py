@@ -51,10 +51,10 @@ def test_the_code_itself_tells_whether_it_was_optimised(tmp_path, compiler, leve
     for name in ("work", "spin"):
         code = binary.disassemble(*binary.functions[name])
         expected = Unoptimised.SURELY if level.endswith(("-O0", "protection")) else Unoptimised.NO
-        assert machine_code.judge(code, is_rust=False) == expected
+        assert machine_code.classify(code, is_rust=False) == expected
 
 
-def test_a_binary_that_is_gone_has_nothing_to_say(tmp_path):
+def test_a_binary_that_is_gone_reads_as_empty(tmp_path):
     binary = Binary(str(tmp_path / "gone"))
     assert (binary.sections, binary.functions, binary.disassemble(range(10))) == (set(), {}, [])
 
@@ -66,7 +66,7 @@ def test_many_binaries_with_one_flaw_share_a_note():
 
 
 def notes_on(project, files, builds, edits=None):
-    """`builds` has the command that makes each benchmark's program."""
+    """Compare two commits and return the run's notes. `builds` maps each program to the command that makes it."""
     toml = config(" && ".join(builds.values()), **{name.replace("/", "-"): f"./{name}" for name in builds})
     project.commit({**files, "cgci.toml": toml})
     project.commit(edits or {})
@@ -86,7 +86,7 @@ def test_sound_builds_get_no_warning(project):
     assert notes_on(project, {**FILES, "loop.s": ASSEMBLY}, builds) == []
 
 
-def test_a_quiet_run_names_each_flaw_with_its_build_systems_cure(project):
+def test_a_quiet_run_names_each_flaw_with_its_build_systems_fix(project):
     files = {
         **FILES,
         "CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(p C)\n"

@@ -1,4 +1,4 @@
-"""The sides share object files, and nobody can tell."""
+"""The sides share object files, and the results are the same as if they did not."""
 
 import os
 import shutil
@@ -39,10 +39,10 @@ BUILDS = {
 
 
 @pytest.mark.parametrize(
-    ("build", "compiler", "mains"),
+    ("build", "compiler", "main_compilations"),
     [("cmake", "gcc", 2), ("cmake", "clang", 2), ("in place", "gcc", 2), ("own ccache", "gcc", 1)],
 )
-def test_an_unchanged_file_is_compiled_once(project, tmp_path, build, compiler, mains):
+def test_an_unchanged_file_is_compiled_once(project, tmp_path, build, compiler, main_compilations):
     spy, calls = tmp_path / "bin" / compiler, tmp_path / "calls"
     spy.parent.mkdir()
     spy.write_text(f'#!/bin/sh\necho " $* " >> {calls}\nexec {shutil.which(compiler)} "$@"\n')
@@ -53,8 +53,8 @@ def test_an_unchanged_file_is_compiled_once(project, tmp_path, build, compiler, 
     outcome = project.compare(env={"CC": compiler, "PATH": f"{spy.parent}:{os.environ['PATH']}"})
 
     compiled = [call for call in calls.read_text().splitlines() if " -c " in call and " -E " not in call]
-    times = [sum(f"src/{name}.c " in call for call in compiled) for name in ("same", "edited", "main")]
-    assert times == [1, 2, mains]
+    counts = [sum(f"src/{name}.c " in call for call in compiled) for name in ("same", "edited", "main")]
+    assert counts == [1, 2, main_compilations]
     cause = outcome["bench"]["causes"][0]
     assert (cause["function"], cause["file"], cause["line"], cause["edited"]) == (
         "edited",

@@ -1,4 +1,7 @@
-"""Let the sides share object files through ccache, which goes by content. They never share a folder."""
+"""Let the sides share object files through ccache, which goes by content. They never share a folder.
+
+Each compiler's name on PATH is given a wrapper script, so that this works with any build system.
+"""
 
 import os
 import re
@@ -8,84 +11,137 @@ from collections.abc import Mapping
 from pathlib import Path
 
 _COMPILERS = ("cc", "c++", "gcc", "g++", "clang", "clang++")
-_LARGEST = "700M"
+_MAX_CACHE_SIZE = "700M"
 
-# It stands in for a compiler on PATH, and caches only plain compilations of C and C++ within the tree.
-# - ccache makes paths relative, so that the trees match. `__FILE__` is made absolute again, for programs that
-#   find their data by it. Only the preprocessor can then tell which files differ, hence no direct mode.
-# - Cached debug information has a placeholder for the tree, of the same length, which each side fills in.
-# - The lock makes the second side wait for the first one's object, where both would compile it at once.
-_STAND_IN = """\
-#!/bin/bash
-compiler={compiler} tree={tree} locks={locks} compiles= sources=() object= absolute=() previous=
+# In both scripts, `_fill_in` replaces each @name@.
+_COMPILER_WRAPPER = r"""#!/bin/bash
+# Cache a plain compilation of one C or C++ file within the tree. Pass anything else to the real compiler.
+compiler=@compiler@ tree=@tree@ locks=@locks@
+compiles= sources=() object= absolute=() previous=
+
 for word; do
   case $previous:$word in
     -o:"$tree"/* | -o:[!/-]*) object=$word ;;
-    -o:* | *:-o?* | *:-[xBES]* | *:@* | *:*pch* | *:-flto* | *:-fmodule* | *:-*prefix-map* | *:-gz* | \\
-      *:-gsplit-dwarf | *:-fprofile* | *:--coverage | *:-fopt-info*=* | *:-fplugin* | *:-fsave-opt* | \\
-      *:-Wa,-I*) exec "$compiler" "$@" ;;
+    # The output goes somewhere else, or this is not a plain compilation whose arguments can all be seen.
+    -o:* | *:-o?* | *:-[xBES]* | *:@*) exec "$compiler" "$@" ;;
+    # The tree's path could not be put back into the output.
+    *:*pch* | *:-flto* | *:-fmodule* | *:-*prefix-map* | *:-gz* | *:-gsplit-dwarf) exec "$compiler" "$@" ;;
+    # The compiler reads or writes further files.
+    *:-fprofile* | *:--coverage | *:-fopt-info*=* | *:-fplugin* | *:-fsave-opt* | *:-Wa,-I*)
+      exec "$compiler" "$@" ;;
     *:-c) compiles=1 ;;
     *.[cC] | *.cc | *.cpp | *.cxx) sources+=("$word") ;;&
+    # ccache makes paths relative, so that the trees match. These flags make `__FILE__` absolute again, for
+    # programs that find their data by it.
     *"$tree"*) absolute=("-fmacro-prefix-map==$PWD/" -fmacro-prefix-map=/=/) ;;
   esac
   previous=$word
 done
-[[ $compiles && ${{#sources[@]}} == 1 && $PWD/ == "$tree"/* && -w $locks ]] || exec "$compiler" "$@"
-# ccache does not see what inline assembly includes, and old compilers lack a flag.
-grep -qsF .include -- "$sources" && exec "$compiler" "$@"
-[[ -e $locks/${{0##*/}} ]] || "$compiler" -E -fmacro-prefix-map=/=/ -xc /dev/null &>/dev/null ||
-  exec "$compiler" "$@"
-: >"$locks/${{0##*/}}"
+[[ $compiles && ${#sources[@]} == 1 && $PWD/ == "$tree"/* && -w $locks ]] || exec "$compiler" "$@"
 
-name=${{sources##*/}} task="$PWD $*"
-read -r lock _ < <(cksum <<<"${{task//"$tree"}}")
-unset "${{!CCACHE_@}}"
-CCACHE_DIR={folder} CCACHE_MAXSIZE={largest} CCACHE_CONFIGPATH=/dev/null CCACHE_BASEDIR=$tree \\
-  CCACHE_NODIRECT=1 CCACHE_TEMPDIR=$locks CCACHE_EXTRAFILES=$locks/settings \\
-  {flock} --close "$locks/$lock" {ccache} "$compiler" "$@" "${{absolute[@]}}" \\
-  "-fdebug-prefix-map=$tree={placeholder}" || exit
-object=${{object:-${{name%.*}}.o}}
-[[ ! -f $object ]] || LC_ALL=C sed --in-place "s:{placeholder}:$tree:g" -- "$object"
+# ccache does not see what inline assembly includes.
+grep -qsF .include -- "$sources" && exec "$compiler" "$@"
+
+# Old compilers lack -fmacro-prefix-map. A file with the compiler's name records that this one has it.
+[[ -e $locks/${0##*/} ]] || "$compiler" -E -fmacro-prefix-map=/=/ -xc /dev/null &>/dev/null ||
+  exec "$compiler" "$@"
+: >"$locks/${0##*/}"
+
+# The lock is named for the command without the tree's path, so both sides take the same one. It makes the
+# second side wait for the first one's object, where both would compile it at once.
+name=${sources##*/} task="$PWD $*"
+read -r lock _ < <(cksum <<<"${task//"$tree"}")
+
+# Direct mode is off, because only the preprocessor can tell which files differ through `__FILE__`.
+unset "${!CCACHE_@}"
+CCACHE_DIR=@cache_folder@ CCACHE_MAXSIZE=@max_size@ CCACHE_CONFIGPATH=/dev/null CCACHE_BASEDIR=$tree \
+  CCACHE_NODIRECT=1 CCACHE_TEMPDIR=$locks CCACHE_EXTRAFILES=$locks/settings \
+  @flock@ --close "$locks/$lock" @ccache@ "$compiler" "$@" "${absolute[@]}" \
+  "-fdebug-prefix-map=$tree=@placeholder@" || exit
+
+# Cached debug information has a placeholder for the tree, of the same length, which each side fills in.
+object=${object:-${name%.*}.o}
+[[ ! -f $object ]] || LC_ALL=C sed --in-place "s:@placeholder@:$tree:g" -- "$object"
 """
-# A build that calls ccache itself would keep the stand-in from caching.
-_OWN_CCACHE = """\
-#!/bin/sh
-case $1 in {stand_ins}/* | {names}) exec "$@" ;; esac
-exec {ccache} "$@"
+
+_CCACHE_WRAPPER = r"""#!/bin/sh
+# A build that calls ccache itself would keep a compiler's wrapper from caching, so go straight to that.
+case $1 in @wrapper_folder@/* | @wrapped_names@) exec "$@" ;; esac
+exec @ccache@ "$@"
 """
 
 
 def environment_for(tree: Path, folder: Path, env: Mapping[str, str]) -> dict[str, str]:
-    """`env`, with stand-ins first on its PATH. Unchanged where ccache is not installed."""
+    """Write the wrappers for one side's `tree`, and return `env` with them first on its PATH.
+
+    ccache keeps its objects in `folder`. Where ccache or flock is not installed, `env` is returned unchanged.
+    """
     path = env.get("PATH", os.defpath)
-    ccache, flock = (shutil.which(tool, path=path) for tool in ("ccache", "flock"))
+    ccache, flock = shutil.which("ccache", path=path), shutil.which("flock", path=path)
     if not ccache or not flock:
         return dict(env)
-    stand_ins, locks = tree / ".git/compilers", tree.with_name("compiling")
-    stand_ins.mkdir(exist_ok=True)
+    wrapper_folder = tree / ".git/compilers"
+    locks = tree.with_name("compiling")  # Both sides use this folder.
+    wrapper_folder.mkdir(exist_ok=True)
     locks.mkdir(exist_ok=True)
-    # What changes the code without showing in a command: `-march=native` stands for this CPU.
-    cpu = re.findall(r"^(?:model|flags|Features).*", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    (locks / "settings").write_text(repr([sorted(set(cpu)), env.get("CCC_OVERRIDE_OPTIONS")]))
-    chosen = {env[name].split()[0] for name in ("CC", "CXX") if env.get(name, "").strip()}
-    places = {"tree": tree, "folder": folder, "locks": locks, "ccache": ccache, "flock": flock}
-    quoted = {name: shlex.quote(str(place)) for name, place in places.items()}
-    quoted["placeholder"] = "/cgci-tree".ljust(len(bytes(tree)), "_")
+    (locks / "settings").write_text(_hidden_settings(env))
+
     scripts = {
-        name: _STAND_IN.format(compiler=shlex.quote(compiler), largest=_LARGEST, **quoted)
-        for name in {*_COMPILERS, *(name for name in chosen if name.startswith(_COMPILERS))}
-        if "/" not in name and (compiler := _real(name, path))
+        name: _fill_in(
+            _COMPILER_WRAPPER,
+            compiler=shlex.quote(compiler),
+            tree=shlex.quote(str(tree)),
+            locks=shlex.quote(str(locks)),
+            cache_folder=shlex.quote(str(folder)),
+            max_size=_MAX_CACHE_SIZE,
+            flock=shlex.quote(flock),
+            ccache=shlex.quote(ccache),
+            placeholder="/cgci-tree".ljust(len(bytes(tree)), "_"),
+        )
+        for name, compiler in _compilers_to_wrap(env, path).items()
     }
-    names = " | ".join(map(shlex.quote, scripts)) or "''"
-    scripts["ccache"] = _OWN_CCACHE.format(stand_ins=shlex.quote(str(stand_ins)), names=names, **quoted)
-    for name, script in scripts.items():
-        (stand_ins / name).write_text(script)
-        (stand_ins / name).chmod(0o755)
-    return {**env, "PATH": f"{stand_ins}:{path}"}
-
-
-def _real(name: str, path: str) -> str | None:
-    found = filter(
-        None, (shutil.which(name, path=folder) for folder in path.split(":") if folder.startswith("/"))
+    scripts["ccache"] = _fill_in(
+        _CCACHE_WRAPPER,
+        wrapper_folder=shlex.quote(str(wrapper_folder)),
+        wrapped_names=" | ".join(map(shlex.quote, scripts)) or "''",
+        ccache=shlex.quote(ccache),
     )
-    return next((program for program in found if Path(program).resolve().name != "ccache"), None)
+    for name, script in scripts.items():
+        (wrapper_folder / name).write_text(script)
+        (wrapper_folder / name).chmod(0o755)
+    return {**env, "PATH": f"{wrapper_folder}:{path}"}
+
+
+def _fill_in(script: str, **values: str) -> str:
+    """Replace each @name@ in `script` with its value, which must already be quoted for the shell."""
+    return re.sub(r"@(\w+)@", lambda field: values[field[1]], script)
+
+
+def _hidden_settings(env: Mapping[str, str]) -> str:
+    """Describe what changes the code without showing in a command, so that ccache can add it to its key.
+
+    The CPU is part of that, since `-march=native` stands for it.
+    """
+    cpu = re.findall(r"^(?:model|flags|Features).*", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return repr([sorted(set(cpu)), env.get("CCC_OVERRIDE_OPTIONS")])
+
+
+def _compilers_to_wrap(env: Mapping[str, str], path: str) -> dict[str, str]:
+    """Map the usual compilers' names, and one such as `gcc-13` in CC or CXX, to the installed programs."""
+    names = set(_COMPILERS)
+    for variable in ("CC", "CXX"):
+        words = env.get(variable, "").split()
+        if words and words[0].startswith(_COMPILERS) and "/" not in words[0]:
+            names.add(words[0])
+    programs = {name: _find_real_compiler(name, path) for name in names}
+    return {name: program for name, program in programs.items() if program}
+
+
+def _find_real_compiler(name: str, path: str) -> str | None:
+    """Return the first program of that name in an absolute folder of `path` that is not a link to ccache."""
+    for folder in path.split(":"):
+        if folder.startswith("/"):
+            program = shutil.which(name, path=folder)
+            if program and Path(program).resolve().name != "ccache":
+                return program
+    return None

@@ -8,7 +8,7 @@ from cgci.model.source import Instruction
 
 
 class CompilerOutput(NamedTuple):
-    """What one side's compiler said, and what it made."""
+    """Gives one side's compiler remarks, and the machine code that the compiler made."""
 
     remarks: Sequence[Remark]
-    disassemble: Callable[[str, range], Sequence[Instruction]]  # by object and addresses
+    disassemble: Callable[[str, range], Sequence[Instruction]]  # takes a binary's path, and addresses in it

@@ -12,64 +12,92 @@ from cgci.errors import CgciError
 from cgci.model.source import Instruction
 from cgci.process.commands import capture
 
-_SECTION = re.compile(r"\] (\S+) +\w+ +([0-9a-f]{16}) ([0-9a-f]+) ([0-9a-f]+) [0-9a-f]+ +([A-Za-z]*) ")
-_FUNCTION = re.compile(r"^([0-9a-f]+) ([0-9a-f]+) [TtWw] (.*)", re.MULTILINE)
-_INSTRUCTION = re.compile(r"^ *([0-9a-f]+):\t(?:(?:cs|ds|data16|notrack|bnd) +)*(\S+) *(\S*)", re.MULTILINE)
+# These match a line of the output of readelf, nm and objdump, in that order.
+_SECTION = re.compile(
+    r"\] (?P<name>\S+) +\w+ +(?P<address>[0-9a-f]{16}) (?P<offset>[0-9a-f]+) (?P<size>[0-9a-f]+)"
+    r" [0-9a-f]+ +(?P<flags>[A-Za-z]*) "
+)
+_FUNCTION = re.compile(r"^(?P<address>[0-9a-f]+) (?P<size>[0-9a-f]+) [TtWw] (?P<name>.*)", re.MULTILINE)
+_INSTRUCTION = re.compile(
+    r"^ *(?P<address>[0-9a-f]+):\t(?:(?:cs|ds|data16|notrack|bnd) +)*(?P<mnemonic>\S+) *(?P<operands>\S*)",
+    re.MULTILINE,
+)
 _DEBUG_SECTIONS = {".debug_line", ".zdebug_line", ".gnu_debuglink"}
 
 
 class Binary:
-    """One that cannot be read, as when its run deleted it, has no sections, functions or instructions."""
+    """Reads one ELF file, each part when it is first needed.
+
+    A file that cannot be read, as when its run deleted it, has no sections, functions or instructions.
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path
 
     @cached_property
     def sections(self) -> set[str]:
-        return {name for name, *_ in _SECTION.findall(self._headers)}
+        """Return the names of the file's sections."""
+        return {section["name"] for section in _SECTION.finditer(self._headers)}
 
     @property
     def has_debug_sections(self) -> bool:
+        """Tell whether the file holds a table of source lines, or links to a file that does."""
         return not self.sections.isdisjoint(_DEBUG_SECTIONS)
+
+    @property
+    def is_stripped(self) -> bool:
+        """Tell whether the file lacks a symbol table."""
+        return ".symtab" not in self.sections
+
+    @property
+    def is_rust(self) -> bool:
+        """Tell whether Rust's runtime is linked into the file."""
+        return "rust_eh_personality" in self.functions or "std::rt::lang_start_internal" in self.functions
 
     @cached_property
     def functions(self) -> dict[str, list[range]]:
-        """Where the functions of each name lie. A stripped library still has those that it exports."""
-        table = [] if ".symtab" in self.sections else ["--dynamic"]
-        listing = _ask("nm", "--defined-only", "--print-size", "--demangle", "--no-sort", *table, self.path)
+        """Map each demangled name to the addresses of every function that has that name."""
+        flags = ["--defined-only", "--print-size", "--demangle", "--no-sort"]
+        if self.is_stripped:
+            flags.append("--dynamic")  # A stripped library still names the functions that it exports.
         functions = defaultdict(list)
-        for symbol in _FUNCTION.finditer(listing):
-            start = int(symbol[1], 16)
-            functions[symbol[3]].append(range(start, start + int(symbol[2], 16)))
+        for symbol in _FUNCTION.finditer(_tool_output("nm", *flags, self.path)):
+            start, size = int(symbol["address"], 16), int(symbol["size"], 16)
+            functions[symbol["name"]].append(range(start, start + size))
         return dict(functions)
 
-    def disassemble(self, span: range) -> list[Instruction]:
-        """Only x86-64 is understood."""
-        code = self._code(span) if "X86-64" in self._headers else b""
+    def disassemble(self, addresses: range) -> list[Instruction]:
+        """Return the instructions at `addresses`, or none unless the file is for x86-64."""
+        code = self._read_code(addresses) if "X86-64" in self._headers else b""
         if not code:
             return []
         # Given the whole file, objdump would sort all its symbols first.
         with tempfile.NamedTemporaryFile() as excerpt:
             Path(excerpt.name).write_bytes(code)
-            flags = ["--target=binary", "--architecture=i386:x86-64", f"--adjust-vma={span.start}"]
-            listing = _ask("objdump", "--disassemble-all", "--no-show-raw-insn", *flags, excerpt.name)
-        return [Instruction(int(address, 16), *text) for address, *text in _INSTRUCTION.findall(listing)]
+            flags = ["--target=binary", "--architecture=i386:x86-64", f"--adjust-vma={addresses.start}"]
+            listing = _tool_output("objdump", "--disassemble-all", "--no-show-raw-insn", *flags, excerpt.name)
+        return [
+            Instruction(int(address, 16), mnemonic, operands)
+            for address, mnemonic, operands in _INSTRUCTION.findall(listing)
+        ]
 
     @cached_property
     def _headers(self) -> str:
-        return _ask("readelf", "--file-header", "--section-headers", "--wide", self.path)
+        return _tool_output("readelf", "--file-header", "--section-headers", "--wide", self.path)
 
-    def _code(self, span: range) -> bytes:
-        for _, *numbers, flags in _SECTION.findall(self._headers):
-            address, offset, size = (int(number, 16) for number in numbers)
-            if "X" in flags and address <= span.start < address + size:
+    def _read_code(self, addresses: range) -> bytes:
+        """Return the bytes at `addresses`, or none unless they begin in an executable section."""
+        for section in _SECTION.finditer(self._headers):
+            start, offset, size = (int(section[field], 16) for field in ("address", "offset", "size"))
+            if "X" in section["flags"] and start <= addresses.start < start + size:
                 with suppress(OSError), Path(self.path).open("rb") as file:
-                    file.seek(offset + span.start - address)
-                    return file.read(len(span))
+                    file.seek(offset + addresses.start - start)
+                    return file.read(len(addresses))
         return b""
 
 
-def _ask(*argv: str) -> str:
+def _tool_output(*argv: str) -> str:
+    """Return what a tool prints, untranslated, or nothing if it fails."""
     try:
         return capture(argv, env=os.environ | {"LC_ALL": "C"})
     except CgciError:

@@ -1,4 +1,4 @@
-"""Which of the files that a run loaded were built by the project, and by what."""
+"""Tell which of the files that a run loaded were built by the project, and with which tool."""
 
 import os
 from importlib import metadata
@@ -7,27 +7,33 @@ from pathlib import Path
 from cgci.build.binaries.build_flaws import Builder
 from cgci.model.source import Codebase
 
-_BUILD_FOLDER_MARKS = {"CMakeCache.txt": Builder.CMAKE, "meson-info": Builder.MESON}
+_BUILD_FOLDER_MARKERS = {"CMakeCache.txt": Builder.CMAKE, "meson-info": Builder.MESON}
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
 def is_built_by(codebase: Codebase, binary: Path, since: float) -> bool:
+    """Tell whether the project's build, which began after the time `since`, made `binary`."""
     tree = Path(codebase.root)
-    if not binary.is_file() or binary.stat().st_mtime < since:  # what was unpacked keeps its date
+    if not binary.is_file() or binary.stat().st_mtime < since:  # A file that was unpacked keeps its date.
         return False
     if not binary.is_relative_to(tree):
         # Bazel builds elsewhere, and leaves links in the tree.
-        links = (entry.resolve() for entry in tree.iterdir() if entry.is_symlink())
-        return any(map(binary.is_relative_to, links))
-    return str(binary.relative_to(tree)) not in codebase.files and not _is_installed_dependency(binary, tree)
+        linked_folders = (entry.resolve() for entry in tree.iterdir() if entry.is_symlink())
+        return any(binary.is_relative_to(folder) for folder in linked_folders)
+    is_committed = str(binary.relative_to(tree)) in codebase.files
+    return not is_committed and not _is_installed_dependency(binary, tree)
 
 
 def builder_of(binary: Path, tree: Path, *, is_rust: bool) -> Builder:
-    """By what the build left behind, since a project may offer several build systems."""
+    """Return the tool that built `binary`.
+
+    This goes by what the build left behind, since a project may offer several build systems.
+    """
     if "bazel-out" in binary.parts:
         return Builder.BAZEL
-    for folder in _folders(binary, tree):
-        for mark, builder in _BUILD_FOLDER_MARKS.items():
-            if (folder / mark).exists():
+    for folder in _parents_within(binary, tree):
+        for marker, builder in _BUILD_FOLDER_MARKERS.items():
+            if (folder / marker).exists():
                 return builder
         if is_rust and (folder / "Cargo.toml").exists():
             return Builder.CARGO
@@ -35,22 +41,28 @@ def builder_of(binary: Path, tree: Path, *, is_rust: bool) -> Builder:
 
 
 def is_environment(folder: Path) -> bool:
-    return any((folder / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
+    """Tell whether `folder` is the root of a Python virtual environment or a conda environment."""
+    return any((folder / marker).exists() for marker in _ENVIRONMENT_MARKERS)
 
 
 def _is_installed_dependency(binary: Path, tree: Path) -> bool:
-    """A Python environment in the tree holds other people's wheels, and perhaps the project's own."""
-    folders = _folders(binary, tree)
+    """Tell whether `binary` is in a Python environment in the tree, and is not the project's own.
+
+    Such an environment holds other people's wheels, and perhaps one that was installed from the tree.
+    """
+    folders = _parents_within(binary, tree)
     if not any(map(is_environment, folders)):
         return False
-    sites = [str(folder) for folder in folders if folder.name == "site-packages"]
-    return not any(
-        os.path.normpath(file.locate()) == str(binary)
-        for package in metadata.distributions(path=sites)
-        if tree.as_uri() in (package.read_text("direct_url.json") or "")
-        for file in package.files or ()
-    )
+    site_packages = [str(folder) for folder in folders if folder.name == "site-packages"]
+    for package in metadata.distributions(path=site_packages):
+        is_from_tree = tree.as_uri() in (package.read_text("direct_url.json") or "")
+        if is_from_tree and any(
+            os.path.normpath(file.locate()) == str(binary) for file in package.files or ()
+        ):
+            return False
+    return True
 
 
-def _folders(binary: Path, tree: Path) -> list[Path]:
+def _parents_within(binary: Path, tree: Path) -> list[Path]:
+    """Return the folders from the binary's own up to `tree`."""
     return [folder for folder in binary.parents if folder.is_relative_to(tree)]
