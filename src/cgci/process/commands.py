@@ -18,15 +18,18 @@ def capture(
     env: Mapping[str, str] | None = None,
     stdin: str = "",
 ) -> str:
-    """The tool's stdout. Bytes that are not UTF-8, as in some file names, survive a round trip."""
+    """Run a tool and return its stdout, or raise `CommandError` if it fails.
+
+    Bytes that are not UTF-8, as in some file names, survive a round trip.
+    """
     tool = Path(argv[0]).name
     try:
-        done = subprocess.run(
+        process = subprocess.run(
             argv, cwd=cwd, env=env, input=stdin.encode(errors="surrogateescape"), capture_output=True
         )
     except FileNotFoundError as error:
         raise CgciError(f"{error.filename} was not found.", f"Install {tool}, and put it on PATH.") from None
-    if done.returncode:
-        log = done.stderr.decode(errors="replace").strip()
-        raise CommandError(f"{tool} exited with status {done.returncode}.", log=log)
-    return done.stdout.decode(errors="surrogateescape")
+    if process.returncode:
+        log = process.stderr.decode(errors="replace").strip()
+        raise CommandError(f"{tool} exited with status {process.returncode}.", log=log)
+    return process.stdout.decode(errors="surrogateescape")

@@ -5,7 +5,10 @@ from cgci.process.commands import capture
 
 
 def draw(dot: str) -> str | None:
-    """DOT in, SVG out. None without a working `dot`: a report is still of use without this picture."""
+    """Render a graph in the DOT language as SVG.
+
+    Return None if Graphviz is missing or fails, since a report is still of use without this picture.
+    """
     try:
         return capture(["dot", "-Tsvg"], stdin=dot)
     except (CgciError, OSError):

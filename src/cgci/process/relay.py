@@ -7,13 +7,16 @@ from pathlib import Path
 
 from cgci.errors import CgciError
 
-_GRACE = 5  # seconds; a cancelled runner kills us after ten
+_GRACE_SECONDS = 5  # between SIGTERM and SIGKILL; a cancelled runner kills us after ten
 
 
 def relay(
     argv: Sequence[str | Path], *, cwd: Path | None = None, env: Mapping[str, str] | None = None
 ) -> int:
-    """Its exit status. Both its streams go to our stdout, which keeps them in order with what we print."""
+    """Run a program and return its exit status. If we are interrupted, it is stopped.
+
+    Both its streams go to our stdout, which keeps them in order with what we print.
+    """
     try:
         child = subprocess.Popen(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
     except FileNotFoundError as error:
@@ -23,5 +26,5 @@ def relay(
     finally:
         child.terminate()
         with suppress(subprocess.TimeoutExpired):
-            child.wait(_GRACE)
+            child.wait(_GRACE_SECONDS)
         child.kill()

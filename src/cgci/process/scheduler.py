@@ -1,4 +1,4 @@
-"""Keep every core busy, while giving a job the privacy that it asks for."""
+"""Keep every core busy, while keeping apart the tasks that must not run at the same time."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -9,60 +9,75 @@ from typing import Protocol
 
 
 class Watcher(Protocol):
-    def show(self, running: list[str], done: int, known: int) -> None:
-        """The running jobs' labels, how many jobs are done, and how many are known so far."""
+    """Shows the user how the work is going."""
 
-    def tell(self, news: str) -> None: ...
+    def show(self, running: list[str], done: int, known: int) -> None:
+        """Show the running tasks' labels, how many tasks are done, and how many are known so far."""
+
+    def tell(self, news: str) -> None:
+        """Give the user a message."""
 
 
 @dataclass(eq=False)
 class Task:
+    """Describes a piece of work that needs a slot, such as one build or one run."""
+
     label: str
-    tree: Path
-    owns_tree: bool = False
-    alone: bool = False
-    had_company: bool = False
-    if_slow: tuple[float, str] | None = None  # after how many seconds to tell the user what
+    tree: Path  # the checkout in which it works
+    owns_tree: bool = False  # whether it must be the only task in its tree
+    alone: bool = False  # whether it must be the only task of all
+    had_company: bool = False  # set by the scheduler, if another task ever ran at the same time
+    if_slow: tuple[float, str] | None = None  # a number of seconds, and what to tell the user after them
 
     def tolerates(self, other: "Task") -> bool:
+        """Tell whether this task lets `other` run at the same time. `other` may still object."""
         return not self.alone and not (self.owns_tree and self.tree == other.tree)
 
 
 class Scheduler:
+    """Lets up to `slots` tasks run at once, in order of arrival. One that must wait may be overtaken."""
+
     def __init__(self, slots: int, watcher: Watcher) -> None:
         self._slots = slots
         self._watcher = watcher
         self._running: list[Task] = []
         self._waiting: dict[Task, asyncio.Event] = {}
-        self._done = 0
+        self._done_count = 0
 
     @asynccontextmanager
-    async def turn(self, job: Task) -> AsyncIterator[None]:
-        admitted = self._waiting[job] = asyncio.Event()
-        reminder = None
+    async def turn(self, task: Task) -> AsyncIterator[None]:
+        """Wait until `task` may run, and hold its slot for the length of the `async with` block."""
+        may_start = asyncio.Event()
+        self._waiting[task] = may_start
+        slow_notice = None
         try:
-            self._admit()
-            await admitted.wait()
-            if job.if_slow:
-                seconds, news = job.if_slow
-                reminder = asyncio.get_running_loop().call_later(seconds, self._watcher.tell, news)
+            self._start_waiting_tasks()
+            await may_start.wait()
+            if task.if_slow:
+                seconds, message = task.if_slow
+                slow_notice = asyncio.get_running_loop().call_later(seconds, self._watcher.tell, message)
             yield
         finally:
-            if reminder:
-                reminder.cancel()
-            self._waiting.pop(job, None)
-            self._running = [other for other in self._running if other is not job]
-            self._done += 1
-            self._admit()
+            if slow_notice:
+                slow_notice.cancel()
+            self._waiting.pop(task, None)
+            self._running = [other for other in self._running if other is not task]
+            self._done_count += 1
+            self._start_waiting_tasks()
 
-    def _admit(self) -> None:
-        for job in list(self._waiting):
+    def _start_waiting_tasks(self) -> None:
+        """Start each waiting task that can run beside the running ones, and show the progress."""
+        for task in list(self._waiting):
             if len(self._running) == self._slots:
                 break
-            if all(job.tolerates(other) and other.tolerates(job) for other in self._running):
-                self._running.append(job)
-                self._waiting.pop(job).set()
-                for other in self._running:
-                    other.had_company |= len(self._running) > 1
-        known = self._done + len(self._running) + len(self._waiting)
-        self._watcher.show([job.label for job in self._running], self._done, known)
+            if all(task.tolerates(other) and other.tolerates(task) for other in self._running):
+                self._start(task)
+        known = self._done_count + len(self._running) + len(self._waiting)
+        self._watcher.show([task.label for task in self._running], self._done_count, known)
+
+    def _start(self, task: Task) -> None:
+        self._running.append(task)
+        self._waiting.pop(task).set()
+        if len(self._running) > 1:
+            for running in self._running:
+                running.had_company = True

@@ -1,4 +1,7 @@
-"""Run a project's own commands, which may hang, crash or leave daemons behind."""
+"""Run a project's own commands, which may hang, crash or leave daemons behind.
+
+Each command is handed to a supervisor process, whose program is supervisor.py.
+"""
 
 import asyncio
 import atexit
@@ -14,12 +17,15 @@ from pathlib import Path
 
 from cgci.errors import CgciError
 
-_SUPERVISOR = Path(__file__).with_name("supervisor.py")
-_idle: list[subprocess.Popen[bytes]] = []  # starting one costs a tenth of a short run
+_SUPERVISOR_PROGRAM = Path(__file__).with_name("supervisor.py")
+# Supervisors are reused, because starting one costs a tenth of a short run.
+_idle_supervisors: list[subprocess.Popen[bytes]] = []
 
 
 @dataclass(frozen=True)
 class Exit:
+    """Says how a command ended. As a string, it completes a sentence whose subject is the command."""
+
     status: int  # negative for a signal
     timed_out: bool
     seconds: float
@@ -34,7 +40,7 @@ class Exit:
 
 
 def in_shell(script: str) -> list[str]:
-    """A shell that stops at the first failure, also within a pipeline."""
+    """Return a command that runs `script` in a shell that stops at the first failure, even in a pipeline."""
     return ["/bin/bash", "--norc", "-e", "-o", "pipefail", "-c", script]
 
 
@@ -50,50 +56,70 @@ async def supervise(
     await_descendants: bool = False,
     cpus: Collection[int] = (),
 ) -> Exit:
-    """Output is appended to the files. Processes that the command leaves behind are awaited or killed."""
-    streams = str(stdin), str(stdout), str(stderr)
-    orders = (list(argv), str(cwd), dict(env), *streams, await_descendants, list(cpus))
-    supervisor = _idle.pop() if _idle else _hire()
+    """Run a command for at most `timeout` seconds, and return how it ended.
+
+    Its output is appended to the files. Processes that it leaves behind are killed, unless
+    `await_descendants` is set. It runs on `cpus`, or on every CPU if that is empty.
+    """
+    request = {
+        "command": {
+            "argv": list(argv),
+            "cwd": str(cwd),
+            "env": dict(env),
+            "stdin": str(stdin),
+            "stdout": str(stdout),
+            "stderr": str(stderr),
+        },
+        "await_descendants": await_descendants,
+        "cpus": list(cpus),
+    }
+    supervisor = _idle_supervisors.pop() if _idle_supervisors else _start_supervisor()
     assert supervisor.stdin and supervisor.stdout
-    reported = asyncio.Event()
+    has_replied = asyncio.Event()
     loop = asyncio.get_running_loop()
-    loop.add_reader(supervisor.stdout, reported.set)
-    started, report, timed_out = time.monotonic(), b"", False
+    loop.add_reader(supervisor.stdout, has_replied.set)
+    started = time.monotonic()
+    reply, timed_out = b"", False
     try:
-        supervisor.stdin.write(marshal.dumps(orders).hex().encode() + b"\n")
+        supervisor.stdin.write(marshal.dumps(request).hex().encode() + b"\n")
         supervisor.stdin.flush()
         async with asyncio.timeout(timeout):
-            await reported.wait()
-        report = supervisor.stdout.readline()
+            await has_replied.wait()
+        reply = supervisor.stdout.readline()
     except TimeoutError:
         timed_out = True
     finally:
         loop.remove_reader(supervisor.stdout)
-        if report:
-            _idle.append(supervisor)
+        if reply:
+            _idle_supervisors.append(supervisor)
         else:
-            # This closes its stdin. It blocks, briefly, so that a second cancellation cannot cut it short.
-            report, complaint = supervisor.communicate()
-    if not report:
-        reason = complaint.decode(errors="replace").strip().rpartition("\n")[2]
-        raise CgciError(f"Could not run {argv[0]} in {cwd}.", "Check that both exist.", reason)
-    status, cpu_seconds = report.split()
-    return Exit(int(status), timed_out, time.monotonic() - started, float(cpu_seconds))
+            # This closes the supervisor's stdin, so that it kills the command, replies and exits.
+            # The call blocks, briefly, so that a second cancellation cannot cut it short.
+            reply, supervisor_errors = supervisor.communicate()
+    if not reply:
+        last_line = supervisor_errors.decode(errors="replace").strip().rpartition("\n")[2]
+        raise CgciError(f"Could not run {argv[0]} in {cwd}.", "Check that both exist.", last_line)
+    status, cpu_seconds = reply.split()
+    return Exit(
+        status=int(status),
+        timed_out=timed_out,
+        seconds=time.monotonic() - started,
+        cpu_seconds=float(cpu_seconds),
+    )
 
 
-def _hire() -> subprocess.Popen[bytes]:
-    """Its own session keeps Ctrl-C from ending it before it has cleaned up."""
-    pipe = subprocess.PIPE
+def _start_supervisor() -> subprocess.Popen[bytes]:
+    """Start a supervisor in its own session, which keeps Ctrl-C from ending it before it has cleaned up."""
     return subprocess.Popen(
-        [sys.executable, "-I", "-S", _SUPERVISOR],
-        stdin=pipe,
-        stdout=pipe,
-        stderr=pipe,
+        [sys.executable, "-I", "-S", _SUPERVISOR_PROGRAM],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         start_new_session=True,
     )
 
 
 @atexit.register
-def _dismiss() -> None:
-    while _idle:
-        _idle.pop().communicate()
+def _stop_idle_supervisors() -> None:
+    while _idle_supervisors:
+        _idle_supervisors.pop().communicate()

@@ -1,7 +1,8 @@
 """Run commands in turn, and see that no descendant of one outlives it or cgci. Linux only.
 
-This is a program of its own, since cgci cannot clean up after being killed. It reads its orders from stdin,
-takes the closing of stdin as the word to stop, and prints each command's exit status and CPU time.
+This is a program of its own, since cgci cannot clean up after being killed. Each line on stdin is a request
+from supervised.py: a dict, marshalled and written in hex. The reply is a line on stdout, with the command's
+exit status and CPU time. When stdin closes, the supervisor kills whatever is running, and exits.
 """
 
 import ctypes
@@ -12,25 +13,28 @@ import signal
 import threading
 from queue import SimpleQueue
 
-PR_SET_CHILD_SUBREAPER = 36
-OPEN_FILES = 65536  # valgrind aborts under the limit near 2**30 that some container engines set
+PR_SET_CHILD_SUBREAPER = 36  # from <linux/prctl.h>
+MOST_OPEN_FILES = 65536  # Valgrind aborts under the limit near 2**30 that some container engines set.
 
-orders: SimpleQueue[str] = SimpleQueue()
-dismissed = threading.Event()
+requests: SimpleQueue[str] = SimpleQueue()  # An empty string follows the last request.
+stdin_closed = threading.Event()
 
 
 def kill_children() -> None:
+    """Kill each direct child. Its own children then become ours, and the next call kills them."""
     for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
         try:
             with open(f"/proc/{pid}/stat", "rb") as stat:  # noqa: PTH123
+                # The file reads `pid (name) state parent ...`, and the name may hold any character.
                 parent = int(stat.read().rpartition(b")")[2].split()[1])
             if parent == os.getpid():
                 os.kill(int(pid), signal.SIGKILL)
         except (OSError, IndexError):
-            pass  # it has just gone
+            pass  # The process has just gone.
 
 
-def spawn(argv: list[str], cwd: str, env: dict[str, str], stdin: str, stdout: str, stderr: str) -> int:
+def spawn(*, argv: list[str], cwd: str, env: dict[str, str], stdin: str, stdout: str, stderr: str) -> int:
+    """Start a command in a process group of its own, with its streams on files, and return its id."""
     os.chdir(cwd)
     append = os.O_WRONLY | os.O_CREAT | os.O_APPEND
     return os.posix_spawn(
@@ -47,43 +51,50 @@ def spawn(argv: list[str], cwd: str, env: dict[str, str], stdin: str, stdout: st
     )
 
 
-def reap(command: int, await_descendants: bool) -> tuple[int, float]:
-    """The command's status, and the CPU time of all that it started."""
-    status, cpu_seconds, is_over = 0, 0.0, False
+def wait_for_all(command_pid: int, await_descendants: bool) -> tuple[int, float]:
+    """Wait until no child is left. Return the command's status, and the CPU time of all that it started.
+
+    Descendants that outlive the command are killed, unless they are to be awaited and no signal ended it.
+    """
+    status, cpu_seconds, kill_the_rest = 0, 0.0, False
     while True:
-        if is_over or dismissed.is_set():
+        if kill_the_rest or stdin_closed.is_set():
             kill_children()
         try:
             pid, wait_status, usage = os.wait3(0)
         except ChildProcessError:
             return status, cpu_seconds
         cpu_seconds += usage.ru_utime + usage.ru_stime
-        if pid == command:
+        if pid == command_pid:
             status = os.waitstatus_to_exitcode(wait_status)
-            is_over = not await_descendants or status < 0
+            kill_the_rest = not await_descendants or status < 0
 
 
-def listen() -> None:
+def read_requests() -> None:
+    """Queue each line of stdin, and stop everything when it closes. This runs in a thread of its own."""
     with open(0, closefd=False) as lines:
         for line in lines:
-            orders.put(line)
-    dismissed.set()
+            requests.put(line)
+    stdin_closed.set()
     kill_children()
-    orders.put("")
+    requests.put("")
 
 
 def main() -> None:
-    # Orphans now become our children, even those that left the session.
+    """Set the limits that commands inherit, then serve requests until stdin closes."""
+    # This makes orphans our children, even those that left the session.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    open_files = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], OPEN_FILES)
+    _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+    open_files = min(hard_limit, MOST_OPEN_FILES)
     resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
     every_cpu = os.sched_getaffinity(0)
-    threading.Thread(target=listen, daemon=True).start()
-    while line := orders.get():
-        *command, await_descendants, cpus = marshal.loads(bytes.fromhex(line))
-        os.sched_setaffinity(0, cpus or every_cpu)
-        status, cpu_seconds = reap(spawn(*command), await_descendants)
+    threading.Thread(target=read_requests, daemon=True).start()
+    while line := requests.get():
+        request = marshal.loads(bytes.fromhex(line))
+        os.sched_setaffinity(0, request["cpus"] or every_cpu)
+        command_pid = spawn(**request["command"])
+        status, cpu_seconds = wait_for_all(command_pid, request["await_descendants"])
         os.write(1, f"{status} {cpu_seconds}\n".encode())
 
 

@@ -10,46 +10,57 @@ from typing import BinaryIO, TypeVar
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+_PICKLE_PROTOCOL = 5  # This one sends arrays without copying them.
+
 
 def mapped(work: Callable[[Item], Outcome], items: Sequence[Item], processes: int) -> Iterator[Outcome]:
-    """As `map`, with this process one of the `processes`.
+    """Yield `work(item)` for each item in order, computed by up to `processes` processes.
 
-    What a worker does not deliver is done here. So errors come in order and need no passing on, and a
-    system that cannot start processes is only slower.
+    The items are dealt out in turn, and this process is number 0. Whatever a worker does not deliver is done
+    here. So errors come in order and need no passing on, and a system that cannot start processes is only
+    slower.
     """
     with ExitStack() as stack:
-        pipes = {}
+        streams = {}
         with suppress(OSError):
-            for share in range(1, min(processes, len(items))):
-                pipes[share] = stack.enter_context(_worker(work, items[share::processes]))
-        for at, item in enumerate(items):
-            if pipe := pipes.get(at % processes):
+            for worker in range(1, min(processes, len(items))):
+                streams[worker] = stack.enter_context(_running_worker(work, items[worker::processes]))
+        for index, item in enumerate(items):
+            if stream := streams.get(index % processes):
                 with suppress(EOFError, OSError, pickle.UnpicklingError):
-                    yield pickle.load(pipe)
+                    yield pickle.load(stream)
                     continue
             yield work(item)
 
 
 @contextmanager
-def _worker(work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[BinaryIO]:
-    """Its outcomes come as a stream, so that one is unpickled here while it is still being pickled there."""
-    ours, theirs = socket.socketpair()
-    process = multiprocessing.Process(target=_serve, args=(work, items, theirs, ours))
-    with ours, ours.makefile("rb") as pipe:
-        with theirs:
+def _running_worker(work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[BinaryIO]:
+    """Start a process that works through `items`, and yield the stream of its pickled outcomes.
+
+    With a stream, an outcome is unpickled here while it is still being pickled there.
+    """
+    parent_end, worker_end = socket.socketpair()
+    process = multiprocessing.Process(target=_send_outcomes, args=(work, items, worker_end, parent_end))
+    with parent_end, parent_end.makefile("rb") as stream:
+        with worker_end:
             process.start()
         try:
-            yield pipe
+            yield stream
         finally:
             process.kill()
             process.join()
 
 
-def _serve(
-    work: Callable[[Item], Outcome], items: Sequence[Item], ours: socket.socket, theirs: socket.socket
+def _send_outcomes(
+    work: Callable[[Item], Outcome],
+    items: Sequence[Item],
+    worker_end: socket.socket,
+    parent_end: socket.socket,
 ) -> None:
-    socket.close(theirs.detach())  # or sending would wait for ever if the parent were killed
-    with suppress(Exception, KeyboardInterrupt), ours.makefile("wb") as pipe:
+    """Do a worker's items and send each outcome. Stop silently at an error, which the parent will meet."""
+    # With the parent's end still open here, sending would wait for ever if the parent were killed.
+    socket.close(parent_end.detach())
+    with suppress(Exception, KeyboardInterrupt), worker_end.makefile("wb") as stream:
         for item in items:
-            pickle.dump(work(item), pipe, protocol=5)  # which sends arrays without copying them
-            pipe.flush()
+            pickle.dump(work(item), stream, protocol=_PICKLE_PROTOCOL)
+            stream.flush()
