@@ -15,42 +15,65 @@
 #include <time.h>
 #include <unistd.h>
 
-static long long now(void) {
+#define EXIT_USAGE 2
+#define EXIT_CANNOT_RUN 127 /* as in a shell */
+
+static long long now_in_nanoseconds(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-int main(int argc, char **argv) {
-    if (argc < 4) return 2;
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    long long start = now();
-    pid_t command = fork();
-    if (command < 0) return perror("fork"), 1;
-    if (command == 0) {
-        setpgid(0, 0); /* a script may signal its whole group */
-        execvp(argv[3], argv + 3);
-        perror(argv[3]);
-        _exit(127);
-    }
-
-    int status = 0, options = strcmp(argv[2], "shell") ? 0 : WUNTRACED, event;
-    for (pid_t pid; status >= 0 && (pid = waitpid(-1, &event, options)) > 0;) {
-        if (pid != command) continue;
-        if (WIFSTOPPED(event)) {
-            options = 0;
-            start = now();
-            kill(command, SIGCONT);
+/* Wait until every descendant has ended, or a signal has ended the command. Return the command's exit
+ * status, or minus that signal. When a shell stops itself, set *start to that time and let it go on. */
+static int wait_for_all(pid_t command_pid, int is_shell, long long *start) {
+    int status = 0;
+    int options = is_shell ? WUNTRACED : 0;
+    while (status >= 0) {
+        int wait_status;
+        pid_t pid = waitpid(-1, &wait_status, options);
+        if (pid <= 0) break;
+        if (pid != command_pid) continue;
+        if (WIFSTOPPED(wait_status)) {
+            options = 0; /* Only the first stop means that the shell is up. */
+            *start = now_in_nanoseconds();
+            kill(command_pid, SIGCONT);
         } else {
-            status = WIFEXITED(event) ? WEXITSTATUS(event) : -WTERMSIG(event);
+            status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : -WTERMSIG(wait_status);
         }
     }
-    long long elapsed = now() - start;
+    return status;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 4) return EXIT_USAGE;
+    const char *report_path = argv[1];
+    int is_shell = strcmp(argv[2], "shell") == 0;
+    char **command = argv + 3;
+
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* Orphans become our children, so that we can wait for them. */
+    long long start = now_in_nanoseconds();
+    pid_t command_pid = fork();
+    if (command_pid < 0) {
+        perror("fork");
+        return 1;
+    }
+    if (command_pid == 0) {
+        setpgid(0, 0); /* A script may signal its whole group. */
+        execvp(command[0], command);
+        perror(command[0]);
+        _exit(EXIT_CANNOT_RUN);
+    }
+    int status = wait_for_all(command_pid, is_shell, &start);
+    long long elapsed = now_in_nanoseconds() - start;
 
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
-    FILE *report = fopen(argv[1], "w");
-    if (!report) return perror(argv[1]), 1;
+    FILE *report = fopen(report_path, "w");
+    if (!report) {
+        perror(report_path);
+        return 1;
+    }
     fprintf(report, "%d %lld %ld\n", status, elapsed, usage.ru_maxrss);
-    return fclose(report) != 0;
+    return fclose(report) == 0 ? 0 : 1;
 }
