@@ -1,3 +1,5 @@
+"""`cgci compare --shard` and `cgci merge`, on real measurements."""
+
 import json
 import re
 
@@ -6,7 +8,7 @@ from projects import Outcome, config, program
 SUITE = {"steady": "./bench", "slower": "./bench x", "fresh": "./bench x x x"}
 
 
-def shard(project, text):
+def measure_shard(project, text):
     out = project.root.with_name(text.replace("/", "-of-"))
     done = project.cgci("compare", "HEAD~1", "HEAD", f"--shard={text}", f"--out={out}", "--jobs=2")
     return Outcome(done.status, done.stdout, done.stderr, out)
@@ -19,11 +21,11 @@ def test_real_shards_make_one_whole_output_folder(project):
     project.commit(
         {"bench.c": program("spin(argc == 2 ? 20000 : 1);"), "cgci.toml": after}, "cgci-accept: what"
     )
-    shards = [shard(project, f"{index}/4") for index in (1, 2, 3, 4)]
+    shards = [measure_shard(project, f"{index}/4") for index in (1, 2, 3, 4)]
     folders = [outcome.out for outcome in shards]
-    moved = shards[1].result
-    moved["environment"]["cpu"] = "Other"
-    (folders[1] / "result.json").write_text(json.dumps(moved))
+    on_other_cpu = shards[1].result
+    on_other_cpu["environment"]["cpu"] = "Other"
+    (folders[1] / "result.json").write_text(json.dumps(on_other_cpu))
     cpu = shards[0].result["environment"]["cpu"]
 
     whole = project.cgci("merge", *folders[::-1], "--out", project.out, "--format=markdown")
@@ -43,13 +45,13 @@ def test_real_shards_make_one_whole_output_folder(project):
     assert [whole[name]["environment"]["cpu"] for name in SUITE] == [cpu, "Other", cpu]
     assert whole.result["environment"] == shards[0].result["environment"] | {"cpu": f"{cpu} | Other | {cpu}"}
 
-    def views(folder):
+    def sections(folder):
         return set(re.findall(r'data-packed="(.+?)"', (folder / "report.html").read_text()))
 
     def names(folder):
         return {file.name for file in folder.iterdir()}
 
-    assert len(views(whole.out)) == 3 and views(whole.out) == set().union(*map(views, folders))
+    assert len(sections(whole.out)) == 3 and sections(whole.out) == set().union(*map(sections, folders))
     for kind in ("logs", "profiles"):
         assert names(whole.out / kind / "shard-2") == names(folders[1] / kind) != set()
 

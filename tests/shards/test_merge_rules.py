@@ -1,3 +1,5 @@
+"""Which shards can be merged, and what happens to missing, failed and damaged ones."""
+
 import json
 import os
 
@@ -30,7 +32,7 @@ def test_every_benchmark_is_in_exactly_one_shard(count):
 
 
 @pytest.mark.parametrize("text", ["0/2", "3/2", "1/0", "2", "1/2/3", "-1/2", "a/b", "1/257", ""])
-def test_what_is_no_shard(text):
+def test_a_malformed_shard_is_refused(text):
     with pytest.raises(ValueError, match="write I/N"):
         Shard.parse(text)
 
@@ -38,7 +40,7 @@ def test_what_is_no_shard(text):
 @pytest.mark.parametrize(
     ("verdict", "status"), [("new", 0), ("regression", 3), ("failed", 1), ("not-compared", 1)]
 )
-def test_the_exit_status_is_compares(first, out, tmp_path, verdict, status):
+def test_the_exit_status_is_the_same_as_for_compare(first, out, tmp_path, verdict, status):
     assert exit_status(merge([first, write_shard(tmp_path / "two", "2/2", verdict=verdict)], out)) == status
 
 
@@ -58,7 +60,7 @@ def test_missing_and_failed_shards_are_named(out, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "fields", "said"),
+    ("text", "fields", "message"),
     [
         ("2/3", {}, "different numbers of shards"),
         ("2/2", {"head": Revision(commit="c" * 40)}, "different commits"),
@@ -68,8 +70,8 @@ def test_missing_and_failed_shards_are_named(out, tmp_path):
         ("2/2", {"shard": None}, "not a shard"),
     ],
 )
-def test_shards_of_different_runs_are_refused(first, out, tmp_path, text, fields, said):
-    with pytest.raises(UsageError, match=said):
+def test_shards_of_different_runs_are_refused(first, out, tmp_path, text, fields, message):
+    with pytest.raises(UsageError, match=message):
         merge([first, write_shard(tmp_path / "two", text, **fields)], out)
     assert read_result(out).verdict == "failed"
 
