@@ -64,7 +64,7 @@ def fill(remote: Repository, past: Iterator[Result], count: int) -> None:
     with subprocess.Popen(["git", "fast-import", "--quiet"], cwd=remote.root, stdin=subprocess.PIPE) as git:
         for _, result in zip(range(count), past, strict=False):
             git.stdin.write(header(branch.NAME).encode())
-            for path, text in branch.files_of(*records.of_result(result, result.head, "")).items():
+            for path, text in branch.files_of(*records.from_result(result, result.head, "")).items():
                 git.stdin.write(f"M 100644 inline {path}\ndata {len(text)}\n".encode() + text)
 
 

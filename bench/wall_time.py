@@ -134,7 +134,9 @@ def identical(count: int, limit: float, load: bool) -> None:
         found = trials(count, 128, list(PROGRAMS), limit)
     for program in PROGRAMS:
         times = [time for name, time in found if name == program]
-        firsts = [intervals.paired(time.base.seconds[:RUNS], time.head.seconds[:RUNS]) for time in times]
+        firsts = [
+            intervals.paired_change(time.base.seconds[:RUNS], time.head.seconds[:RUNS]) for time in times
+        ]
         print(
             f"{program}, {1000 * median(time.base.median for time in times):.0f} ms:",
             f"{dict(Counter(time.pace.value for time in times))},",

@@ -35,7 +35,7 @@ def test_a_shallow_checkout_gains_history_and_tags_but_no_old_files(runner, orig
     assert contents(runner.workspace) == before
     assert (offline_tree(runner, base) / "src/a").read_text() == "base"
     assert git(offline_tree(runner, head), "describe").startswith("v1-2-g")
-    assert Repository(runner.job.repository).ask("cat-file", "-e", f"{old}:src/a") is None
+    assert Repository(runner.job.repository).try_git("cat-file", "-e", f"{old}:src/a") is None
     staged = b"".join(contents(runner.job.root).values())
     assert TOKEN.encode() not in staged
     assert b64encode(f"x-access-token:{TOKEN}".encode()) not in staged
@@ -138,7 +138,7 @@ def test_git_gives_the_token_to_the_server_only(origin, host, sent):
         origin.root, Server("https://ghe.example", TOKEN).environment("https://ghe.example/o/r")
     )
 
-    assert bool(online.ask("config", "--get-urlmatch", "http.extraheader", f"https://{host}/o/r")) == sent
+    assert bool(online.try_git("config", "--get-urlmatch", "http.extraheader", f"https://{host}/o/r")) == sent
 
 
 def test_the_configuration_is_staged_at_its_own_path(runner, origin):

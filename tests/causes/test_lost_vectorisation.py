@@ -3,7 +3,7 @@
 import pytest
 from projects import config
 
-from cgci.formats.remarks import Remark, vectorised_loops
+from cgci.formats.compiler_remarks import Remark, vectorised_loops
 from cgci.languages.registry import outline_file
 
 REMARKS = {"gcc": "-fopt-info-vec-optimized", "clang": "-Rpass=loop-vectorize"}

@@ -4,7 +4,7 @@ import cargo
 import pytest
 from projects import config, program
 
-from cgci.measure import launchers
+from cgci.measure import build_tools
 
 CMAKE = """\
 cmake_minimum_required(VERSION 3.16)
@@ -59,7 +59,7 @@ def test_other_build_tools_are_refused_with_the_programs_own_command(project):
 )
 def test_a_bazel_label_leads_to_its_program(tmp_path, words, command):
     (tmp_path / "refused").write_text("\0".join([str(tmp_path), "/usr/bin/bazel", *words.split(), ""]))
-    assert f"`{command}`" in launchers.refusal(tmp_path / "refused", tmp_path, {}).remedy
+    assert f"`{command}`" in build_tools.error_for(tmp_path / "refused", tmp_path, {}).remedy
 
 
 def test_cargo_run_counts_the_program_alone(project, tmp_path):

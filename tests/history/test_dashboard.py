@@ -24,9 +24,9 @@ def test_a_point_leads_to_its_commit_and_the_functions_that_moved(project, tmp_p
         )
         for index in range(1, 11)
     ]
-    remote = checkout.remote(repository, None)
-    with branch.opened(remote, like=commits[0]) as history:
-        history.append(records.of_result(made, made.head, "") for made in results)
+    remote = checkout.remote_address(repository, None)
+    with branch.open_history(remote, example_commit=commits[0]) as history:
+        history.append(records.from_result(made, made.head, "") for made in results)
     shown, file = overview.read(repository, remote, None, None, moves=True), tmp_path / "index.html"
     file.write_text(dashboard.render(shown, Links("https://host.invalid/o/r")), encoding="utf-8")
 

@@ -73,7 +73,7 @@ def test_show_tells_no_records_from_no_answer(project):
 def test_the_checkouts_own_credential_is_used(project):
     project.git("remote", "add", "origin", "https://host.invalid/o/r")
     project.git("config", "http.https://host.invalid/.extraheader", "Authorization: Basic abc")
-    address = checkout.remote(Repository(project.root), None)
+    address = checkout.remote_address(Repository(project.root), None)
     elsewhere = Repository(project.root.parent, address.env)
     assert elsewhere.git("config", "--get-urlmatch", "http.extraheader", address.url).endswith("Basic abc")
 

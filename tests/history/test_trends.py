@@ -24,7 +24,7 @@ def compared(index, before, after, environment=INTEL, base=None, **more):
     made = result(
         base, COMMITS[index].id, benchmark(round(before), round(after), **more), environment=environment
     )
-    return records.of_result(made, made.head, "")[0]
+    return records.from_result(made, made.head, "")[0]
 
 
 def alone(index, count, environment=INTEL, definition="one"):
@@ -35,7 +35,7 @@ def alone(index, count, environment=INTEL, definition="one"):
             records.breakdown([]),
         )
     }
-    return records.of_commit(Revision(commit=COMMITS[index].id), environment, measured)[0]
+    return records.from_commit(Revision(commit=COMMITS[index].id), environment, measured)[0]
 
 
 def trend(recorded):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from cgci.process import graphviz
 from cgci.report import page
-from cgci.report.page.sections import section
+from cgci.report.page.sections import build_section
 
 # Without these, Chromium calls home.
 FLAGS = [
@@ -53,9 +53,9 @@ def visit(browser):
 def show(visit, tmp_path):
     """Return a function that renders a page input, and opens one of its views."""
 
-    def open_page(page_input, view="functions", render_graph=graphviz.draw):
+    def open_page(page_input, view="functions", render_graph=graphviz.render_svg):
         file = tmp_path / "report.html"
-        file.write_text(page.render([], [section(page_input, render_graph)]), encoding="utf-8")
+        file.write_text(page.render([], [build_section(page_input, render_graph)]), encoding="utf-8")
         tab = visit(file, view)
         expect(tab.locator("main")).to_be_visible()
         return tab

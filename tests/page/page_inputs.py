@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from cgci.model.profile import Column, Function, Profile, ProfileRow, Site, accumulate
 from cgci.report.page.page_input import PageInput
-from cgci.report.page.sections import section
+from cgci.report.page.sections import build_section
 
 
 def function(name):
@@ -56,5 +56,5 @@ def make_input(*profiles, name="bench", event="Ir", **more):
 
 def page_data(page_input):
     """Return the data that the page's scripts would unpack."""
-    packed = section(page_input, lambda dot: dot).packed
+    packed = build_section(page_input, lambda dot: dot).packed
     return json.loads(gzip.decompress(base64.b64decode(packed)))

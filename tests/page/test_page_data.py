@@ -152,6 +152,6 @@ def test_a_line_includes_what_it_inlines():
 
 
 def test_graphviz_is_optional(monkeypatch, tmp_path):
-    assert "<svg" in graphviz.draw("digraph { a }")
+    assert "<svg" in graphviz.render_svg("digraph { a }")
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert graphviz.draw("digraph { a }") is None
+    assert graphviz.render_svg("digraph { a }") is None

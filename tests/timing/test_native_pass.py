@@ -8,15 +8,12 @@ import subprocess
 import pytest
 from projects import Project, config, program
 
-from cgci.build.toolchain import Toolchain
-from cgci.config import Benchmark
+from cgci.config import Benchmark, Config
 from cgci.errors import CgciError
-from cgci.measure.cache import Cache
-from cgci.measure.runner import Runner
-from cgci.measure.workshop import Side, Workshop
-from cgci.process.scheduler import Scheduler
+from cgci.measure.benchmark_command import BenchmarkCommand
+from cgci.measure.session import Tree, open_session
 from cgci.walltime.counters import read_counters
-from cgci.walltime.stopwatch import take_sample
+from cgci.walltime.stopwatch import time_once
 
 CPUS = os.sched_getaffinity(0)
 # It logs who it is as it starts and as it ends. Natively, it then does what its first argument says.
@@ -103,53 +100,52 @@ def test_a_limit_that_cannot_be_checked_does_not_pass(project):
 
 
 @pytest.fixture(scope="module")
-def runner_for(tmp_path_factory):
-    folder, toolchain = tmp_path_factory.mktemp("native"), Toolchain.find()
-    environment = toolchain.build_environment([], 1)
-    workshop = Workshop(
-        toolchain, Scheduler(1, None), Cache(list, reuse=False), environment, folder, folder, folder
-    )
+def command_for(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("native")
     (folder / "fill.c").write_text(program("volatile char *p = malloc(64 << 20); for (int i = 0; i < atoi(argv[1]) << 20; i += 4096) p[i] = 1;"))  # fmt: skip
     subprocess.run(["cc", "-o", "fill", "fill.c"], cwd=folder, check=True)
-    return lambda run, **keys: Runner(
-        workshop, Benchmark(name="a", run=run, **keys), "a", Side("head", folder)
-    )
+    with open_session(
+        Config(), checkout=folder, logs=folder, jobs=1, reuse_cache=False, watcher=None
+    ) as session:
+        yield lambda run, **keys: BenchmarkCommand(
+            session, Tree("head", folder), Benchmark(name="a", run=run, **keys), "a"
+        )
 
 
-def sample(runner):
-    return asyncio.run(take_sample(runner, CPUS))
+def native_run(command):
+    return asyncio.run(time_once(command, CPUS))
 
 
-def test_peak_memory_is_the_programs_own(runner_for):
-    assert sample(runner_for("./fill 0")).peak_memory < 4 << 20
-    assert 64 << 20 <= sample(runner_for("./fill 64 | cat")).peak_memory < 70 << 20
+def test_peak_memory_is_the_programs_own(command_for):
+    assert native_run(command_for("./fill 0")).peak_memory < 4 << 20
+    assert 64 << 20 <= native_run(command_for("./fill 64 | cat")).peak_memory < 70 << 20
 
 
-def test_the_start_of_the_shell_is_not_timed_and_the_background_is(runner_for, tmp_path):
+def test_the_start_of_the_shell_is_not_timed_and_the_background_is(command_for, tmp_path):
     (tmp_path / "start").write_text("sleep 1")
-    runner = runner_for("sleep 0.1 &", env={"BASH_ENV": str(tmp_path / "start")})
-    assert 0.1 <= sample(runner).seconds < 1
+    command = command_for("sleep 0.1 &", env={"BASH_ENV": str(tmp_path / "start")})
+    assert 0.1 <= native_run(command).seconds < 1
 
 
-def test_setup_stdin_and_exit_code_apply(runner_for):
-    runner = runner_for("read status; exit $status", setup="echo 4 > in", stdin="in", **{"exit-code": 4})
-    assert sample(runner).seconds > 0
+def test_setup_stdin_and_exit_code_apply(command_for):
+    command = command_for("read status; exit $status", setup="echo 4 > in", stdin="in", **{"exit-code": 4})
+    assert native_run(command).seconds > 0
 
 
 @pytest.mark.parametrize("run", ["sleep 60", "sleep 60 &"])
-def test_a_hang_is_stopped(runner_for, run):
+def test_a_hang_is_stopped(command_for, run):
     with pytest.raises(CgciError, match=r"was stopped after(?s:.*)raise `timeout`"):
-        sample(runner_for(run, timeout=0.2))
+        native_run(command_for(run, timeout=0.2))
 
 
-def test_counters_are_those_that_perf_can_count(runner_for):
+def test_counters_are_those_that_perf_can_count(command_for):
     if not shutil.which("perf") or subprocess.run(["perf", "stat", "true"], capture_output=True).returncode:
         pytest.skip("perf cannot run here")
-    small, large = (asyncio.run(read_counters(runner_for(f"./fill {size}"), CPUS)) for size in (0, 64))
+    small, large = (asyncio.run(read_counters(command_for(f"./fill {size}"), CPUS)) for size in (0, 64))
     (faults,) = (event for event in large if event.startswith("page-faults"))
     assert large[faults] > small[faults] + 20  # each may bring a huge page
 
 
-def test_there_are_no_counters_without_perf(runner_for, monkeypatch, tmp_path):
+def test_there_are_no_counters_without_perf(command_for, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert asyncio.run(read_counters(runner_for("./fill 0"), CPUS)) == {}
+    assert asyncio.run(read_counters(command_for("./fill 0"), CPUS)) == {}

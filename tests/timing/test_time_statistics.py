@@ -6,7 +6,8 @@ from timing.timed import CALM, WILD, timed
 
 from cgci.config import Config
 from cgci.model.result import Acceptance
-from cgci.verdict import policy
+from cgci.verdict import rule_changes
+from cgci.verdict.acceptance import line_to_accept
 from cgci.walltime import intervals, pace, scaling
 
 ONES = [1.0] * 10
@@ -21,7 +22,7 @@ def test_critical_values_are_those_of_the_tables(freedom, t):
 
 def test_an_interval_worked_by_hand():
     # Of 0, .1, .2, .3 and 9, the middle three are kept. Winsorised, the squares add up to .04.
-    change = intervals.paired(ONES[:5], [math.exp(x) for x in (9, 0.2, 0, 0.3, 0.1)])
+    change = intervals.paired_change(ONES[:5], [math.exp(x) for x in (9, 0.2, 0, 0.3, 0.1)])
     radius = 4.3027 * math.sqrt(0.04 / (3 * 2))
     expected = [100 * math.expm1(x) for x in (0.2 - radius, 0.2, 0.2 + radius)]
     assert [change.low, change.percent, change.high] == pytest.approx(expected, abs=0.01)
@@ -34,12 +35,12 @@ def test_the_interval_holds_the_truth_95_times_in_100_despite_outliers(runs):
     def times(scale):
         return [scale * chance.lognormvariate(0, 0.05) * (1 + (chance.random() < 0.05)) for _ in range(runs)]
 
-    changes = [intervals.paired(times(1), times(1.2)) for _ in range(1000)]
+    changes = [intervals.paired_change(times(1), times(1.2)) for _ in range(1000)]
     assert 930 <= sum(change.low <= 20 <= change.high for change in changes) <= 985
 
 
 def test_pairing_removes_what_both_sides_share():
-    change = intervals.paired(WILD, [1.1 * seconds for seconds in WILD])
+    change = intervals.paired_change(WILD, [1.1 * seconds for seconds in WILD])
     assert (change.low, change.high) == pytest.approx((10, 10))
 
 
@@ -88,9 +89,9 @@ def test_time_beside_counts(given, verdict, counted, disagrees):
 @pytest.mark.parametrize(("ceiling", "verdict"), [(100, "accepted"), (50, "regression")])
 def test_an_accepted_ceiling_covers_time_too(ceiling, verdict):
     benchmark = timed(2, limit=10, counts=1.02)
-    assert policy.line_to_accept(benchmark) == "cgci-accept: bench up to 102%: <reason>"
-    policy.apply_acceptance(benchmark, Acceptance(ceiling=ceiling, reason="locks"))
-    assert benchmark.verdict == verdict
+    assert line_to_accept(benchmark) == "cgci-accept: bench up to 102%: <reason>"
+    acceptance = Acceptance(ceiling=ceiling, reason="locks")
+    assert timed(2, limit=10, counts=1.02, acceptance=acceptance).verdict == verdict
 
 
 @pytest.mark.parametrize(("after", "to"), [("{limit = 20}", "20%"), ("true", "none"), ("false", "none")])
@@ -98,10 +99,10 @@ def test_a_loosened_limit_on_time_is_told(after, to):
     def config(setting):
         return Config.parse(f'[[benchmark]]\nname = "a"\nrun = "a"\nwall-time = {setting}'.encode(), "test")
 
-    assert list(policy.loosened_limits(config("{limit = 10}"), config(after))) == [
+    assert list(rule_changes.loosened_limits(config("{limit = 10}"), config(after))) == [
         f"This change loosens the limit on wall time from 10% to {to}, for `a`."
     ]
-    assert not list(policy.loosened_limits(config(after), config("{limit = 10}")))
+    assert not list(rule_changes.loosened_limits(config(after), config("{limit = 10}")))
 
 
 def test_scaling_compares_only_what_differs_in_threads_alone():

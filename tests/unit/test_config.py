@@ -1,4 +1,3 @@
-import math
 
 import pytest
 
@@ -44,10 +43,9 @@ def test_limits_are_merged_key_by_key():
     config = parse(f"[limits]\nIr = {{floor = 50}}\ncycles = 3\nBcm = 9\n{BENCHMARK}limits = {{Bcm = false}}")
     config = config.overridden(None, [], 2.5, [])
     limits = config.limits_for(config.benchmarks[0])
-    assert {event: (limit.percent, limit.floor) for event, limit in limits.items()} == {
+    assert {metric.key: (limit.percent, limit.floor) for metric, limit in limits.items()} == {
         "Ir": (2.5, 50),
         "cycles": (3, 10_000),
-        "Bcm": (math.inf, 0),
     }
 
 

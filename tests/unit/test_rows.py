@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from cgci.model import rows
-from cgci.model.arrays import across, exact, narrow
+from cgci.model.arrays import exact, iter_rows, narrow
 from cgci.model.profile import Profile
 
 
@@ -35,7 +35,7 @@ def test_an_accumulator_has_one_row_a_site_whatever_the_order_and_size(seed, mon
         for *site, cost in entries:
             expected[tuple(site)] += cost
     whole = accumulator.merge()
-    actual = list(across(whole.function, whole.line, whole.callee, whole.costs[:, 0]))
+    actual = list(iter_rows(whole.function, whole.line, whole.callee, whole.costs[:, 0]))
     assert sorted(actual) == sorted((*site, cost) for site, cost in expected.items())
 
 

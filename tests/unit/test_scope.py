@@ -1,6 +1,6 @@
 import pytest
 
-from cgci.profiles.scope import Scope
+from cgci.profiles.project_code import ProjectCode
 
 
 @pytest.mark.parametrize(
@@ -15,4 +15,4 @@ from cgci.profiles.scope import Scope
     ],
 )
 def test_without_a_repository_a_standard_library_is_known_by_its_path(path, is_ours):
-    assert Scope("").has_file(path) == is_ours
+    assert ProjectCode("").has_file(path) == is_ours

@@ -21,7 +21,7 @@ def dies_in_a_worker(item):
 
 
 def test_work_is_shared_and_comes_back_in_order():
-    items, processes = zip(*workers.mapped(with_process_id, range(7), 3), strict=True)
+    items, processes = zip(*workers.parallel_map(with_process_id, range(7), 3), strict=True)
     assert items == tuple(range(7))
     assert len(set(processes)) == 3 and processes[0] == os.getpid()
 
@@ -29,13 +29,13 @@ def test_work_is_shared_and_comes_back_in_order():
 @pytest.mark.parametrize(("items", "first"), [([0, -1, -2], -1), ([-1, -2], -1), ([0, 1, 2, -3], -3)])
 def test_the_first_error_is_raised_and_no_worker_is_left(items, first, capfd):
     with pytest.raises(ValueError, match=str(first)):
-        list(workers.mapped(with_process_id, items, 2))
+        list(workers.parallel_map(with_process_id, items, 2))
     assert not multiprocessing.active_children()
     assert not capfd.readouterr().err
 
 
 def test_a_dead_workers_share_is_still_done():
-    assert list(workers.mapped(dies_in_a_worker, range(4), 2)) == [0, 1, 2, 3]
+    assert list(workers.parallel_map(dies_in_a_worker, range(4), 2)) == [0, 1, 2, 3]
 
 
 def test_a_system_that_cannot_start_processes_does_the_work_itself(monkeypatch):
@@ -43,4 +43,4 @@ def test_a_system_that_cannot_start_processes_does_the_work_itself(monkeypatch):
         raise BlockingIOError
 
     monkeypatch.setattr(multiprocessing.Process, "start", refuse)
-    assert list(workers.mapped(with_process_id, [0, 1], 2)) == [(0, os.getpid()), (1, os.getpid())]
+    assert list(workers.parallel_map(with_process_id, [0, 1], 2)) == [(0, os.getpid()), (1, os.getpid())]

@@ -10,7 +10,7 @@ from cgci.action.inputs import ActionInputs
 from cgci.action.job_folder import FetchOutcome, JobFolder
 from cgci.errors import UsageError
 from cgci.git.server import Server
-from cgci.git.staging import FetchError, Stage
+from cgci.git.staging import FetchError, StagingRepository
 from cgci.github import pulls, runner
 from cgci.github.api import Api, ApiError
 from cgci.github.event import CurrentRun
@@ -30,8 +30,8 @@ def fetch(job: JobFolder, run: CurrentRun, inputs: ActionInputs, token: str) -> 
         runner.annotate("warning", "`history` has no effect on a shard. Set it in the job that merges.")
     config = _find_config(run.workspace, inputs.config)
     server = Server(run.server_url, token)
-    stage = Stage.create(
-        job.repository / ".git", run.repository_url, server, run.workspace / ".git", like=run.sha
+    stage = StagingRepository.create(
+        job.repository / ".git", run.repository_url, server, run.workspace / ".git", example_commit=run.sha
     )
     commits = revisions.choose(run, stage)
     print(f"Comparing base {commits.base} with head {commits.head}.")
@@ -57,7 +57,7 @@ def fetch(job: JobFolder, run: CurrentRun, inputs: ActionInputs, token: str) -> 
     job.save_fetch_outcome(outcome)
 
 
-def _fetch_files(stage: Stage, commits: Sides[str]) -> None:
+def _fetch_files(stage: StagingRepository, commits: Sides[str]) -> None:
     """Fetch the files of both commits, and check out head. A failure for base is only a warning."""
     stage.add_files(commits.head)
     try:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from cgci.errors import CgciError
-from cgci.git.staging import FetchError, Stage
+from cgci.git.staging import FetchError, StagingRepository
 from cgci.github import runner
 from cgci.github.event import CurrentRun, PullRequest
 from cgci.model.sides import Sides
 
 
-def choose(run: CurrentRun, stage: Stage) -> Sides[str]:
+def choose(run: CurrentRun, stage: StagingRepository) -> Sides[str]:
     """Return the commits of base and head, after fetching their history into `stage`."""
     if pull := run.payload.pull_request:
         return _choose_for_pull_request(pull, run.sha, stage)
@@ -26,7 +26,7 @@ def choose(run: CurrentRun, stage: Stage) -> Sides[str]:
     return Sides(base=head, head=head)
 
 
-def _choose_for_pull_request(pull: PullRequest, test_merge: str, stage: Stage) -> Sides[str]:
+def _choose_for_pull_request(pull: PullRequest, test_merge: str, stage: StagingRepository) -> Sides[str]:
     """Return GitHub's test merge and its first parent, or else the pull request's head and its merge base.
 
     Base is never simply `base.sha`, which can be stale and would blame the pull request for others' commits.
@@ -46,7 +46,7 @@ def _choose_for_pull_request(pull: PullRequest, test_merge: str, stage: Stage) -
     return Sides(base=base, head=head)
 
 
-def _candidate_bases(run: CurrentRun, head: str, stage: Stage) -> Iterator[str | None]:
+def _candidate_bases(run: CurrentRun, head: str, stage: StagingRepository) -> Iterator[str | None]:
     """Yield the possible bases for a push or a manual run, best first. Each is fetched only if needed."""
     before = run.payload.before or ""
     had_previous_commit = bool(before.strip("0"))  # For a new branch, `before` is all zeros.
@@ -61,11 +61,11 @@ def _candidate_bases(run: CurrentRun, head: str, stage: Stage) -> Iterator[str |
     yield from stage.parents(head)
 
 
-def _merge_base(other: str | None, head: str, stage: Stage) -> str | None:
-    return stage.local.ask("merge-base", other, head) if other else None
+def _merge_base(other: str | None, head: str, stage: StagingRepository) -> str | None:
+    return stage.local.try_git("merge-base", other, head) if other else None
 
 
-def _try_fetch_history(commit: str, stage: Stage) -> bool:
+def _try_fetch_history(commit: str, stage: StagingRepository) -> bool:
     """Fetch a commit's history, and return whether that worked.
 
     The server may have dropped an old test merge, or a commit that a forced push replaced.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cgci.attribution.source_profile import InlinePath, SourceFunction, SourceProfile
-from cgci.model.arrays import Array, across, exact, sums_by
+from cgci.model.arrays import Array, exact, iter_rows, sums_by
 from cgci.model.profile import Function
-from cgci.model.rows import OWN
+from cgci.model.rows import NO_CALLEE
 from cgci.model.sides import Sides
 from cgci.profiles import graphs, names
 
@@ -63,16 +63,16 @@ class CostAllocation:
         for path, rows in profile.paths_through(suspect):
             if not len(rows) or self._path_owners[profile.row_paths[rows[0]]] != suspect:
                 continue
-            for row_line, callee, count, *costs in across(
+            for row_line, callee, count, *costs in iter_rows(
                 profile.rows.line[rows],
                 profile.rows.callee[rows],
                 profile.rows.count[rows],
                 *(charges[rows] for charges in self._row_charges.values()),
             ):
-                if callee != OWN and not self._is_pass_through[callee]:
+                if callee != NO_CALLEE and not self._is_pass_through[callee]:
                     continue
                 line, part = _line_and_inlined_part(path, row_line, suspect)
-                if callee == OWN:
+                if callee == NO_CALLEE:
                     calls = None if part else 0
                 elif part or profile.symbol_functions[callee] == suspect:
                     calls = 0  # The call is an inlined part's, or is recursive.
@@ -90,10 +90,10 @@ class CostAllocation:
         Along the calls, callees have the lower numbers. All are below twice the number of symbols."""
         rows, symbol_count = self._profile.rows, len(self._profile.symbols)
         callees = defaultdict(list)
-        for caller, callee in across(rows.function[calls], rows.callee[calls]):
+        for caller, callee in iter_rows(rows.function[calls], rows.callee[calls]):
             callees[caller].append(callee)
         members, member_numbers = [], []
-        for number, cycle in enumerate(graphs.cycles_callees_first(callees), start=symbol_count):
+        for number, cycle in enumerate(graphs.components_callees_first(callees), start=symbol_count):
             for symbol in cycle:
                 members.append(symbol)
                 member_numbers.append(number)
@@ -114,7 +114,7 @@ class CostAllocation:
 
         Each share is taken from what is left, so that rounding loses nothing."""
         rows, cycle_count = self._profile.rows, 2 * len(cycles)
-        is_unowned_cost = rows.is_own & ~self._has_owner
+        is_unowned_cost = rows.is_self_cost & ~self._has_owner
         to_pass_up = sums_by(
             cycles[rows.function[is_unowned_cost]], costs[is_unowned_cost], cycle_count
         ).tolist()
@@ -122,7 +122,7 @@ class CostAllocation:
         weights, call_has_owner = costs[calls], self._has_owner[calls]
         weight_left = sums_by(callees, weights, cycle_count).tolist()
         owned_shares = []
-        for caller, callee, weight, has_owner in across(callers, callees, weights, call_has_owner):
+        for caller, callee, weight, has_owner in iter_rows(callers, callees, weights, call_has_owner):
             share = to_pass_up[callee] * weight // weight_left[callee] if weight_left[callee] else 0
             to_pass_up[callee] -= share
             weight_left[callee] -= weight
@@ -131,7 +131,7 @@ class CostAllocation:
             else:
                 to_pass_up[caller] += share
         call_charges = exact(owned_shares)
-        self_charges = np.where(rows.is_own & self._has_owner, costs, 0)
+        self_charges = np.where(rows.is_self_cost & self._has_owner, costs, 0)
         charges: Array = self_charges.astype(np.result_type(costs, call_charges), copy=False)
         charges[calls[call_has_owner]] = call_charges
         return charges

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cgci.attribution import reasons
-from cgci.attribution.case import Attribution, ProfiledSide
+from cgci.attribution.analysis import Attribution, ProfiledSide
 from cgci.attribution.description import WORTH_LISTING, describe
 from cgci.attribution.edits import Edits
 from cgci.attribution.source_profile import SourceFunction

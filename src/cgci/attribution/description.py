@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from cgci.attribution import reasons
 from cgci.attribution.allocation import OWN_CODE, Charge
-from cgci.attribution.case import Attribution
+from cgci.attribution.analysis import Attribution
 from cgci.attribution.source_profile import SourceFunction, SourceProfile
 from cgci.model.profile import Profile
 from cgci.model.result import Cause, Part

@@ -129,7 +129,8 @@ def count_heap_allocations(profile: Profile) -> int:
 
 def _miss_behind(event: str, costs: Sides[Costs]) -> MissKind | None:
     """Return the kind of miss that an event counts, or for cycles the kind that most moved them, if any."""
-    if event == CYCLES:
+    # Another profiler may count real cycles, with no cache events beside them.
+    if event == CYCLES and CYCLE_WEIGHTS.keys() <= costs.head.keys():
         delta = costs.head[event] - costs.base[event]
         shares = {
             miss: miss.increase(costs) * CYCLE_WEIGHTS[miss.events[0]] / (delta or 1)

@@ -10,23 +10,23 @@ import numpy as np
 
 from cgci.attribution.source_profile import InlinePath, SourceFrame, SourceFunction, SourceProfile
 from cgci.languages.registry import combined_pattern
-from cgci.model.arrays import Array, Groups, Numbering, across, narrow, run_starts, spread
+from cgci.model.arrays import Array, Groups, Numbering, iter_rows, narrow, run_starts, spread
 from cgci.model.profile import Function, Profile, ProfileRow, Site
 from cgci.model.source import Frame, Frames
 from cgci.profiles import names
-from cgci.profiles.scope import Scope
+from cgci.profiles.project_code import ProjectCode
 
 _CLOSURE = combined_pattern(lambda language: language.closure_patterns)
 _CONFIRMED_VOTES = 2  # for a row whose file is its symbol's stated one, or comes from the debug information
 
 
 def map_to_source(
-    profile: Profile, frames: Frames, scope: Scope, events: dict[str, int], *, includes_libraries: bool
+    profile: Profile, frames: Frames, scope: ProjectCode, events: dict[str, int], *, includes_libraries: bool
 ) -> SourceProfile:
     """Return a profile in terms of source functions. `includes_libraries` makes every symbol one of them."""
     if not profile.has_sites:
         profile = _with_a_row_for_each_symbol(profile)
-    rows = profile.rows or replace(profile.rows, costs=np.zeros((0, len(profile.events)), np.int64))
+    rows = profile.rows
     resolver, runs = _SourceResolver(scope, frames), _RowRuns(profile, frames)
 
     symbol_functions: list[SourceFunction | None] = [None] * len(profile.functions)
@@ -81,7 +81,9 @@ class _RowRuns:
         self.symbol, self.file = rows.function[self._starts], rows.file[self._starts]  # of each run
         self.chains: dict[int, tuple[Frame, ...]] = {}  # by run
         framed = np.flatnonzero(has_frames[self.symbol])
-        for run, symbol, address in across(framed, self.symbol[framed], rows.address[self._starts[framed]]):
+        for run, symbol, address in iter_rows(
+            framed, self.symbol[framed], rows.address[self._starts[framed]]
+        ):
             if chain := frames.get((profile.functions[symbol].object, address)):
                 self.chains[run] = chain
 
@@ -105,14 +107,14 @@ class _RowRuns:
         is_confirmed = run_files == files.column(symbol.file for symbol in profile.functions)[self.symbol]
         run_files[list(self.chains)] = files.column(chain[0].file for chain in self.chains.values())
         is_confirmed[list(self.chains)] = True
-        self_rows = np.add.reduceat(profile.rows.is_own, self._starts, dtype=np.int64)
+        self_rows = np.add.reduceat(profile.rows.is_self_cost, self._starts, dtype=np.int64)
         run_votes = np.where(is_confirmed, _CONFIRMED_VOTES * self_rows, self_rows)
 
         symbols, voted_files, votes = (
             column[run_votes > 0] for column in (self.symbol, run_files, run_votes)
         )
         places = Groups(symbols, voted_files)
-        tallies = across(symbols[places.firsts], voted_files[places.firsts], places.sums(votes))
+        tallies = iter_rows(symbols[places.firsts], voted_files[places.firsts], places.sums(votes))
         for symbol, symbol_tallies in groupby(tallies, itemgetter(0)):
             votes_by_file = {files.things[file]: count for _, file, count in symbol_tallies}
             yield symbol, _elect_home(votes_by_file, profile.functions[symbol].file, is_ours)
@@ -133,7 +135,7 @@ def _elect_home(votes: dict[str, int], stated_file: str, is_ours: Callable[[str]
 class _SourceResolver:
     """Turns symbols and debug frames into source functions and inline paths, caching each answer."""
 
-    def __init__(self, scope: Scope, frames: Frames) -> None:
+    def __init__(self, scope: ProjectCode, frames: Frames) -> None:
         self.has_file, self.relative = cache(scope.has_file), cache(scope.relative)
         self.function_named, self.follow_frames = cache(self._function_named), cache(self._follow_frames)
         self.full_names: dict[SourceFunction, str] = {}

@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from cgci.model.arrays import Array, Groups, Numbering, across, sums_by
+from cgci.model.arrays import Array, Groups, Numbering, iter_rows, sums_by
 from cgci.model.profile import Function
-from cgci.model.rows import OWN, Rows
+from cgci.model.rows import NO_CALLEE, Rows
 
 
 class SourceFunction(NamedTuple):
@@ -100,10 +100,12 @@ class SourceProfile:
         callees: set[SourceFunction] = set()
         for path, rows in self.paths_through(function):
             symbols = set(self.rows.callee[rows].tolist())
-            if OWN in symbols:
+            if NO_CALLEE in symbols:
                 callees.update(inner for outer, inner in pairwise(path.functions) if outer == function)
             if path.function == function:
-                callees.update(filter(None, (self.symbol_functions[symbol] for symbol in symbols - {OWN})))
+                callees.update(
+                    filter(None, (self.symbol_functions[symbol] for symbol in symbols - {NO_CALLEE}))
+                )
         return callees - {function}
 
     def callers(self, functions: Collection[SourceFunction]) -> dict[SourceFunction, set[Caller]]:
@@ -113,7 +115,7 @@ class SourceProfile:
         calls, call_paths = self.rows[chosen], self.row_paths[chosen]
         sites = Groups(calls.function, call_paths, calls.line, calls.callee)
         callers: dict[SourceFunction, set[Caller]] = {function: set() for function in functions}
-        for path_number, symbol, count in across(
+        for path_number, symbol, count in iter_rows(
             call_paths[sites.firsts], calls.callee[sites.firsts], sites.sums(calls.count)
         ):
             caller, callee = self.paths[path_number].function, self.symbol_functions[symbol]
@@ -134,7 +136,7 @@ class SourceProfile:
 
     def self_costs(self, column: int) -> Counter[SourceFunction]:
         """Return the cost of each function's own code, with that of the library code inlined into it."""
-        costs = np.where(self.rows.is_own, self.rows.costs[:, column], 0)
+        costs = np.where(self.rows.is_self_cost, self.rows.costs[:, column], 0)
         return self.totals_by_owner(costs, [path.function for path in self.paths])
 
     def totals_by_owner(
@@ -160,9 +162,13 @@ class SourceProfile:
         counts = sums_by(function_of_symbol[rows.callee[calls]], rows.count[calls], len(numbers))
 
         # A function is inlined if its code is in another's symbol, or if it is only on the way to such code.
-        counts[function_of_row[rows.is_own & (function_of_symbol[rows.function] != function_of_row)]] = 0
-        is_inlined = np.array([bool(path.outer) for path in self.paths], bool)[self.row_paths] & rows.is_own
-        for path_number, symbol in set(across(self.row_paths[is_inlined], rows.function[is_inlined])):
+        counts[
+            function_of_row[rows.is_self_cost & (function_of_symbol[rows.function] != function_of_row)]
+        ] = 0
+        is_inlined = (
+            np.array([bool(path.outer) for path in self.paths], bool)[self.row_paths] & rows.is_self_cost
+        )
+        for path_number, symbol in set(iter_rows(self.row_paths[is_inlined], rows.function[is_inlined])):
             for frame in self.paths[path_number].outer:
                 if frame.function != self.symbol_functions[symbol] and frame.function in numbers:
                     counts[numbers[frame.function]] = 0
@@ -191,10 +197,15 @@ class SourceProfile:
             return SourceFrame(reassign(frame), frame.line) if frame.function in functions else frame
 
         rows = np.unique(np.concatenate(affected))
-        keys = self.rows.function[rows], self.row_paths[rows], self.rows.line[rows], self.rows.is_own[rows]
+        keys = (
+            self.rows.function[rows],
+            self.row_paths[rows],
+            self.rows.line[rows],
+            self.rows.is_self_cost[rows],
+        )
         sites = Groups(*keys)
         site_paths, symbol_functions, full_names = [], list(self.symbol_functions), dict(self.full_names)
-        for symbol, path_number, line, is_self_cost in across(*(key[sites.firsts] for key in keys)):
+        for symbol, path_number, line, is_self_cost in iter_rows(*(key[sites.firsts] for key in keys)):
             path = self.paths[path_number]
             old_frames = path.frames(line)
             new_frames = [new_frame(frame) for frame in old_frames]
@@ -216,12 +227,12 @@ class SourceProfile:
 
     def _without_calls(self, rows: Array) -> Array:
         """Return those of these row numbers that hold self cost, without a pass over the whole profile."""
-        self_rows: Array = rows[self.rows.callee[rows] == OWN]
+        self_rows: Array = rows[self.rows.callee[rows] == NO_CALLEE]
         return self_rows
 
     @cached_property
     def _paths_that_ran(self) -> list[InlinePath]:
-        row_counts = np.bincount(self.row_paths[self.rows.is_own], minlength=len(self.paths))
+        row_counts = np.bincount(self.row_paths[self.rows.is_self_cost], minlength=len(self.paths))
         return list(compress(self.paths, row_counts.tolist()))
 
     @cached_property

@@ -10,18 +10,18 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
-from cgci.attribution.case import Attribution, ProfiledSide
+from cgci.attribution.analysis import Attribution, ProfiledSide
 from cgci.attribution.edits import Edits
 from cgci.attribution.source_profile import SourceFunction, SourceProfile
 from cgci.build.binaries import machine_code
 from cgci.build.binaries.compiler_output import CompilerOutput
-from cgci.formats.remarks import FLAGS
+from cgci.formats.compiler_remarks import REMARK_FLAGS
 from cgci.languages.outline import Outline
 from cgci.model.profile import Call, Function, Site
 from cgci.model.sides import Sides
 from cgci.model.source import Frame
 from cgci.profiles import graphs
-from cgci.profiles.scope import Scope
+from cgci.profiles.project_code import ProjectCode
 
 _LEAST_SHARE_OF_CAUSE = 0.25  # A loop whose rise is a smaller share of its cause's does not matter.
 # Two loops can be one, edited, if this share of their words match and their lengths are within this ratio.
@@ -55,7 +55,7 @@ class _LoopInspector:
     side: ProfiledSide
     source_profile: SourceProfile
     build: CompilerOutput
-    scope: Scope
+    scope: ProjectCode
     outline_of: Callable[[str], Outline]  # by a file's path in head
     paths: Mapping[str, str]  # from a file's path in head to its path on this side, where they may differ
 
@@ -131,7 +131,7 @@ class LostVectorisationFinder:
             side=attribution.sides.base,
             source_profile=attribution.profiles.base,
             build=builds.base,
-            scope=Scope(change.base.root, change.base),
+            scope=ProjectCode(change.base.root, change.base),
             outline_of=lambda file: edits.diff(file).base,
             paths=change.paths,
         )
@@ -139,7 +139,7 @@ class LostVectorisationFinder:
             side=attribution.sides.head,
             source_profile=attribution.profiles.head,
             build=builds.head,
-            scope=Scope(change.head.root, change.head),
+            scope=ProjectCode(change.head.root, change.head),
             outline_of=lambda file: edits.diff(file).head,
             paths={},
         )
@@ -187,7 +187,8 @@ class LostVectorisationFinder:
         Head's log is just as bare when its only vectorised loop is lost, so the build files have to tell."""
         change = self._edits.change
         return not self._head.build.remarks and any(
-            FLAGS.search(change.base.read(change.paths[path])) and not FLAGS.search(change.head.read(path))
+            REMARK_FLAGS.search(change.base.read(change.paths[path]))
+            and not REMARK_FLAGS.search(change.head.read(path))
             for path in self._edits.other_files
         )
 

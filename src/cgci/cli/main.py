@@ -12,7 +12,7 @@ import click
 
 from cgci import __version__
 from cgci.cli import commands
-from cgci.cli.printing import complain
+from cgci.cli.printing import print_error
 from cgci.errors import CgciError
 
 _INTERRUPTED_STATUS = 130  # This is what a shell reports for a command that SIGINT ended.
@@ -74,5 +74,5 @@ def _interrupt(*_: object) -> None:
 
 
 def _exit_with_error(error: CgciError) -> None:
-    complain(error)
+    print_error(error)
     sys.exit(error.exit_status)

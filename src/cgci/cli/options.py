@@ -29,7 +29,7 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
 
 
-def formats(*styles: str) -> Callable[[CommandFunction], CommandFunction]:
+def format_option(*styles: str) -> Callable[[CommandFunction], CommandFunction]:
     """Return a `--format` option that takes one of `styles`. The first is the default."""
     return click.option(
         "--format",
@@ -66,7 +66,7 @@ out = click.option(
 threshold = click.option(
     "--threshold", type=_parse_percent, metavar="PERCENT", help="The limit on instructions.  [default: 1]"
 )
-measuring = group(
+measuring_options = group(
     click.option("--build", metavar="COMMAND", help="Builds a revision, from the repository's root."),
     click.option(
         "--run",

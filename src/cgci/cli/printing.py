@@ -7,7 +7,7 @@ import click
 from cgci.errors import CgciError
 
 
-def show(text: str, colour: str = "default") -> None:
+def print_output(text: str, colour: str = "default") -> None:
     """Print `text` to stdout, keeping its colours `always`, `never` or by `default` only on a terminal."""
     if colour == "always":
         keep_colours = True
@@ -18,7 +18,7 @@ def show(text: str, colour: str = "default") -> None:
     click.echo(text, nl=False, color=keep_colours)
 
 
-def complain(error: CgciError) -> None:
+def print_error(error: CgciError) -> None:
     """Print an error to stderr, with its remedy and its log."""
     from cgci.report.document import printable
     from cgci.report.render.terminal import quoted

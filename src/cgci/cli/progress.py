@@ -23,7 +23,7 @@ _MAX_BAR_LABEL_CHARACTERS = 300
 
 
 @contextmanager
-def watching() -> Iterator[Watcher]:
+def progress_display() -> Iterator[Watcher]:
     """Give the block a watcher that suits stderr. A bar is erased when the block ends."""
     console = Console(stderr=True)
     if not console.is_terminal:
@@ -49,7 +49,7 @@ class _LineWatcher:
                 self._print(code(label).text)
         self._running = running
 
-    def tell(self, news: str) -> None:
+    def notify(self, news: str) -> None:
         if news not in self._printed_messages:  # Base and head often have the same to say.
             self._printed_messages.add(news)
             self._print(code(news, most=_MAX_MESSAGE_CHARACTERS).text)

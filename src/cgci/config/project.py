@@ -94,7 +94,7 @@ class Config(ConfigTable):
         return self.having(variant for benchmark in self.benchmarks for variant in benchmark.expanded())
 
     def only(self, name: str | None) -> Self:
-        """Return a copy with only the named benchmark and its variants, or the program that may have it as a case."""
+        """Return a copy with only the named benchmark and its variants, or the program that may have it."""
         if name is None:
             return self
         if not (named := [b for b in self.benchmarks if is_under(b.name, name) or is_under(name, b.name)]):

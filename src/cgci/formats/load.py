@@ -5,7 +5,7 @@ from importlib import import_module
 from itertools import chain
 from typing import BinaryIO, Protocol, cast
 
-from cgci.formats import recognition, source
+from cgci.formats import recognition, streams
 from cgci.formats.malformed import Malformed
 from cgci.model.profile import Column, Profile
 
@@ -17,7 +17,7 @@ _TEXT_READERS: dict[recognition.Format, str] = {
     "annotate": "cgci.formats.profilers.annotate",
     "collapsed": "cgci.formats.profilers.collapsed",
     "perf_script": "cgci.formats.profilers.perf_script",
-    "perf_stat": "cgci.formats.perf_stat",
+    "perf_stat": "cgci.formats.profilers.perf_stat",
 }
 
 
@@ -26,7 +26,7 @@ class _TextReader(Protocol):
 
     REMEDY: str
 
-    def parse(self, text: source.Text, detailed: bool) -> Profile: ...
+    def parse(self, text: streams.NumberedLines, detailed: bool) -> Profile: ...
 
 
 def load(
@@ -37,16 +37,16 @@ def load(
     `detailed` adds lines, calls and stacks, but no addresses. `benchmark` selects from cgci's own artefacts.
     """
     try:
-        chunks = source.read_chunks(stream)
+        chunks = streams.read_chunks(stream)
         first_chunk = next(chunks, b"")
         chunks = chain([first_chunk], chunks)
         if recognition.is_json(first_chunk):
             from cgci.formats.tables import result_json
 
-            return result_json.parse(source.read_whole(chunks), benchmark)
-        format_name, batches = _recognise(source.line_batches(chunks))
+            return result_json.parse(streams.read_whole(chunks), benchmark)
+        format_name, batches = _recognise(streams.line_batches(chunks))
         if format_name == "table":
-            data = source.read_whole(map(b"".join, batches))
+            data = streams.read_whole(map(b"".join, batches))
             return _read_csv(data, origin, detailed=detailed, benchmark=benchmark)
         return [Column(origin, _read_profile(format_name, batches, origin, detailed=detailed))]
     except Malformed as error:
@@ -72,7 +72,7 @@ def _read_profile(
 
         return callgrind.parse(batches, origin, detailed=detailed, addresses=False)
     reader = cast(_TextReader, import_module(_TEXT_READERS[format_name]))
-    text = source.Text(chain.from_iterable(batches))
+    text = streams.NumberedLines(chain.from_iterable(batches))
     try:
         return reader.parse(text, detailed)
     except Malformed as error:

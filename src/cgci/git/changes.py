@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cgci.git.repository import Repository
-from cgci.model.source import Change, Codebase, legible
+from cgci.model.source import Change, Codebase, replace_invalid_utf8
 
 
 def between(base: Repository, head: Repository, base_commit: str, shared: list[str]) -> Change:
@@ -23,7 +23,10 @@ def between(base: Repository, head: Repository, base_commit: str, shared: list[s
     return Change(
         base=_codebase(base.root, files),
         head=_codebase(head.root, files),
-        paths={legible(head_path): legible(base_path) for head_path, base_path in base_paths.items()},
+        paths={
+            replace_invalid_utf8(head_path): replace_invalid_utf8(base_path)
+            for head_path, base_path in base_paths.items()
+        },
     )
 
 
@@ -44,7 +47,7 @@ def _changed_paths(head: Repository, base_commit: str, shared: list[str]) -> dic
 
 def _codebase(root: Path, files: set[str]) -> Codebase:
     """Return a reader of the files under `root`, which takes paths as a profile spells them."""
-    paths_on_disk = {legible(path): path for path in files}
+    paths_on_disk = {replace_invalid_utf8(path): path for path in files}
 
     def read(path: str) -> str:
         file = root / paths_on_disk.get(path, path)

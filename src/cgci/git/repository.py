@@ -23,7 +23,7 @@ class Repository:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)  # It may hold a credential.
 
     @classmethod
-    def around(cls, folder: Path) -> Self:
+    def containing(cls, folder: Path) -> Self:
         """Return the checkout that contains `folder`, or raise a usage error."""
         try:
             return cls(Path(cls(folder).git("rev-parse", "--show-toplevel")))
@@ -39,7 +39,7 @@ class Repository:
         env = {**inherited, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **self.env}
         return capture(["git", *args], cwd=self.root, env=env, stdin=stdin).removesuffix("\n")
 
-    def ask(self, *args: str | Path) -> str | None:
+    def try_git(self, *args: str | Path) -> str | None:
         """Run git and return its output, or None if it fails."""
         try:
             return self.git(*args)
@@ -61,7 +61,7 @@ class Repository:
 
     def find(self, revision: str) -> str | None:
         """Return the id of the commit that `revision` names, or None if there is none."""
-        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return self.try_git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def resolve(self, revision: str) -> str:
         """Return the id of the commit that `revision` names, or raise a usage error with a remedy."""
@@ -87,7 +87,7 @@ class Repository:
     def fork_point(self, commit: str) -> str:
         """Return the commit at which the history of `commit` left the default branch."""
         for branch in _DEFAULT_BRANCHES:
-            if base := self.ask("merge-base", branch, commit):
+            if base := self.try_git("merge-base", branch, commit):
                 return base
         raise UsageError(
             f"Found no history shared with a default branch ({', '.join(_DEFAULT_BRANCHES)}).",
@@ -96,10 +96,10 @@ class Repository:
 
     def default_branch(self) -> str:
         """Return the origin's default branch if the clone recorded it, or else the likeliest that exists."""
-        if recorded := self.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
+        if recorded := self.try_git("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
             return recorded.removeprefix("refs/remotes/origin/")
         current = self.git("branch", "--show-current")
-        names = ["main", "master", self.ask("config", "init.defaultBranch"), "trunk", "develop", current]
+        names = ["main", "master", self.try_git("config", "init.defaultBranch"), "trunk", "develop", current]
         for namespace in ("refs/remotes/origin", "refs/heads"):
             for name in filter(None, names):
                 if self.find(f"{namespace}/{name}"):

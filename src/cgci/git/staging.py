@@ -26,7 +26,7 @@ class FetchError(CgciError):
 
 
 @dataclass(frozen=True)
-class Stage:
+class StagingRepository:
     """Fills the bare repository at `git_dir` from the user's checkout, and from the URL `origin`."""
 
     git_dir: Path
@@ -35,15 +35,17 @@ class Stage:
     checkout: Path  # This is the git folder of the user's copy, which may not exist and is only read.
 
     @classmethod
-    def create(cls, git_dir: Path, origin: str, server: Server, checkout: Path, *, like: str) -> Self:
+    def create(
+        cls, git_dir: Path, origin: str, server: Server, checkout: Path, *, example_commit: str
+    ) -> Self:
         """Open the repository at `git_dir`, first creating it from the checkout's objects if it is missing.
 
-        `like` is any commit id of the project, whose length tells the hash function.
+        `example_commit` is any commit id of the project, whose length tells the hash function.
         """
         stage = cls(git_dir, origin, server, checkout)
         if not (git_dir / "HEAD").exists():
             git_dir.mkdir(parents=True, exist_ok=True)
-            stage.local.init_bare(like)
+            stage.local.init_bare(example_commit)
             stage._copy_checkout()
         return stage
 
@@ -54,7 +56,7 @@ class Stage:
 
     def add_history(self, commit: str) -> None:
         """Fetch the commit and its ancestors, without their files."""
-        if self.local.ask("rev-list", "--quiet", commit, "--") is not None:
+        if self.local.try_git("rev-list", "--quiet", commit, "--") is not None:
             return
         try:
             self._fetch(f"commit {commit}", [f"{commit}:refs/fetched/{commit}", _TAGS], omit="tree:0")
@@ -82,13 +84,16 @@ class Stage:
             listing = self.local.git("rev-list", "--objects", "--no-walk", "--missing=print", commit, "--")
             if missing := re.findall(r"^\?([0-9a-f]+)$", listing, re.MULTILINE):
                 self._fetch(f"the files of {commit}", missing, omit="blob:none", negotiation="noop")
-        if self.local.ask("grep", "--quiet", "filter=lfs", commit, "--", ":(glob)**/.gitattributes") == "":
+        if (
+            self.local.try_git("grep", "--quiet", "filter=lfs", commit, "--", ":(glob)**/.gitattributes")
+            == ""
+        ):
             self._add_lfs_files(commit)
         for name, url, pinned in self._submodules(commit):
             store = Path("modules", name)
             origin = self.server.locate(url, self.origin)
             module = self.create(
-                self.git_dir / store, origin, self.server, self.checkout / store, like=pinned
+                self.git_dir / store, origin, self.server, self.checkout / store, example_commit=pinned
             )
             module.add_history(pinned)
             module.add_files(pinned)
@@ -135,13 +140,13 @@ class Stage:
         if not (self.checkout / "shallow").exists():
             checkout = Repository(self.checkout, {"GIT_DIR": str(self.checkout)})
             ref_format = "--format=create %(refname) %(objectname)"
-            if refs := checkout.ask("for-each-ref", ref_format, "refs/tags", "refs/remotes/origin"):
+            if refs := checkout.try_git("for-each-ref", ref_format, "refs/tags", "refs/remotes/origin"):
                 self.local.git("update-ref", "--stdin", stdin=f"{refs}\n")
 
     def _submodules(self, commit: str) -> Iterator[tuple[str, str, str]]:
         """Yield the name, URL and pinned commit of each submodule that git would check out."""
         modules: dict[str, dict[str, str]] = {}
-        listing = self.local.ask("config", "--null", "--list", "--blob", f"{commit}:.gitmodules") or ""
+        listing = self.local.try_git("config", "--null", "--list", "--blob", f"{commit}:.gitmodules") or ""
         for name, key, value in re.findall(r"(?:^|\0)submodule\.([^\n\0]+)\.(\w+)\n([^\0]*)", listing):
             modules.setdefault(name, {})[key] = value
         if not modules:
@@ -156,7 +161,7 @@ class Stage:
             yield name, module["url"], pins[module["path"]]
 
     def _add_lfs_files(self, commit: str) -> None:
-        if self.local.ask("lfs", "install", "--local", "--skip-repo") is None:
+        if self.local.try_git("lfs", "install", "--local", "--skip-repo") is None:
             raise CgciError(f"{self.origin} uses Git LFS, which the runner lacks.", "Install git-lfs there.")
         try:
             self._git_with_origin(f"the LFS files of {commit}", "lfs", "fetch", "origin", commit)

@@ -56,11 +56,11 @@ def has_edits(repository: Repository) -> bool:
 
 def share_files(patterns: list[str], source: Repository, target: Repository) -> None:
     """Make the files that match the patterns the same in `target` as in `source`."""
-    for path in sorted({*matching(source, patterns), *matching(target, patterns)}):
+    for path in sorted({*matching_files(source, patterns), *matching_files(target, patterns)}):
         working_tree.mirror_file(source.root, target.root, path)
 
 
-def matching(repository: Repository, patterns: list[str]) -> list[str]:
+def matching_files(repository: Repository, patterns: list[str]) -> list[str]:
     """Return the source files, tracked or not, that match any of the glob patterns."""
     if not patterns:
         return []
@@ -124,7 +124,9 @@ def _submodule_source(source: Repository, tree: Repository, path: str, commit: s
 
 def _submodule_names(tree: Repository) -> dict[str, str]:
     """Map the path of each submodule in .gitmodules to its name."""
-    settings = tree.ask("config", "--null", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    settings = tree.try_git(
+        "config", "--null", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"
+    )
     names = {}
     for setting in (settings or "").split("\0"):
         key, has_value, path = setting.partition("\n")
@@ -139,9 +141,9 @@ def _clone_submodule(
     """Clone a submodule into the tree's git folder, and make sure that the clone has `commit`."""
     section = f"submodule.{name}"
     # Git resolves a relative address against the origin, or else against the checkout itself.
-    origin = source.ask("config", "remote.origin.url") or str(source.root)
+    origin = source.try_git("config", "remote.origin.url") or str(source.root)
     tree.git("-c", f"remote.origin.url={origin}", "submodule", "init", "--", path)
-    url = source.ask("config", f"{section}.url") or tree.git("config", f"{section}.url")
+    url = source.try_git("config", f"{section}.url") or tree.git("config", f"{section}.url")
     tree.git("config", "--remove-section", section)  # The address may hold a password.
     clone = Repository(tree.root / ".git/modules" / commit)
     tree.git("-c", "protocol.ext.allow=never", "clone", "--quiet", "--no-checkout", "--", url, clone.root)

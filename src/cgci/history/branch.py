@@ -149,9 +149,12 @@ class HistoryBranch:
 
 
 @contextmanager
-def opened(address: Address, *, like: str) -> Iterator[HistoryBranch]:
-    """Open the history branch at `address`. `like` is any commit id, whose length tells the hash function."""
-    with connect(address, example_commit=like) as remote:
+def open_history(address: Address, *, example_commit: str) -> Iterator[HistoryBranch]:
+    """Open the history branch at `address`.
+
+    `example_commit` is any commit id, whose length tells the hash function.
+    """
+    with connect(address, example_commit=example_commit) as remote:
         yield HistoryBranch(remote)
 
 

@@ -12,7 +12,7 @@ _DEFAULT_REMOTE = "origin"
 _ACCESS_SETTINGS = r"^(http\.|credential\.|ssh\.|protocol\.|core\.(sshcommand|askpass|gitproxy)$)"
 
 
-def own(repository: Repository) -> Address:
+def local_address(repository: Repository) -> Address:
     """Return the address of the checkout itself.
 
     It is reached like any remote, so that writing takes neither the index nor the working tree.
@@ -20,13 +20,13 @@ def own(repository: Repository) -> Address:
     return Address(str((repository.root / repository.git("rev-parse", "--git-common-dir")).resolve()))
 
 
-def remote(repository: Repository, name: str | None, *, to_push: bool = False) -> Address | None:
+def remote_address(repository: Repository, name: str | None, *, to_push: bool = False) -> Address | None:
     """Return the address of the named remote, or else of `origin`.
 
     Return None if there is no `origin`, unless it was named or is needed for a push: that is an error.
     """
     options = ["--push"] if to_push else []
-    url = repository.ask("remote", "get-url", *options, "--", name or _DEFAULT_REMOTE)
+    url = repository.try_git("remote", "get-url", *options, "--", name or _DEFAULT_REMOTE)
     if url is None:
         if name or to_push:
             raise UsageError(
@@ -51,7 +51,9 @@ def _access_settings(repository: Repository) -> list[tuple[str, str]]:
 
     A temporary repository would not see these, and actions/checkout keeps its token among them.
     """
-    listing = repository.ask("config", "--local", "--includes", "--null", "--get-regexp", _ACCESS_SETTINGS)
+    listing = repository.try_git(
+        "config", "--local", "--includes", "--null", "--get-regexp", _ACCESS_SETTINGS
+    )
     settings = []
     for entry in (listing or "").split("\0")[:-1]:
         key, has_value, value = entry.partition("\n")

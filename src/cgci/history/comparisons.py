@@ -21,9 +21,9 @@ def record_result(result: Result, url: str, env: Mapping[str, str], suite: str =
         return
     if result.head.dirty:
         raise CgciError("A result with uncommitted edits cannot be recorded.", "Commit them, and measure.")
-    record, breakdowns = records.of_result(result, result.head, suite)
+    record, breakdowns = records.from_result(result, result.head, suite)
     if record.benchmarks:
-        with branch.opened(Address(url, env), like=result.head.commit) as history:
+        with branch.open_history(Address(url, env), example_commit=result.head.commit) as history:
             history.append([(record, breakdowns)])
 
 
@@ -31,7 +31,7 @@ def trends_for(result: Result, url: str, env: Mapping[str, str], suite: str = ""
     """Return each benchmark's recent series, up to the base or else its nearest recorded ancestor."""
     if result.base is None or not result.benchmarks:
         return {}
-    with branch.opened(Address(url, env), like=result.base.commit) as history:
+    with branch.open_history(Address(url, env), example_commit=result.base.commit) as history:
         recorded = history.recorded_commits(suite)
         if not recorded:
             return {}

@@ -138,4 +138,4 @@ class Overview:
     commits: list[Commit]  # oldest first
     trends: dict[TrendKey, Trend]
     function_changes: dict[tuple[TrendKey, str], list[SelfCostChange]]  # by series and commit id
-    elsewhere: int  # the number of recorded commits that are not among the first parents followed
+    commits_left_out: int  # the number of recorded commits that are not among the first parents followed

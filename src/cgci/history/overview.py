@@ -32,9 +32,11 @@ def read(
     """
     tip = repository.resolve(revision or "HEAD")
     with ExitStack() as stack:
-        histories = [stack.enter_context(branch.opened(checkout.own(repository), like=tip))]
+        histories = [
+            stack.enter_context(branch.open_history(checkout.local_address(repository), example_commit=tip))
+        ]
         if remote:
-            histories.append(stack.enter_context(branch.opened(remote, like=tip)))
+            histories.append(stack.enter_context(branch.open_history(remote, example_commit=tip)))
         recorded_ids = {commit for history in histories for commit in history.recorded_commits()}
         commits = first_parents(repository, tip)
         if remote and not revision:
@@ -49,7 +51,7 @@ def read(
             commits=shown,
             trends=trends,
             function_changes=_function_changes(histories, trends) if moves else {},
-            elsewhere=len(recorded_ids) - len(recorded),
+            commits_left_out=len(recorded_ids) - len(recorded),
         )
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from cgci.history.model import EVENT, Breakdown, Breakdowns, Record, RecordedBenchmark
 from cgci.history.series import count_change
-from cgci.model.events import COUNTED, CYCLES
+from cgci.model.metrics import METRICS
 from cgci.model.result import LARGEST_COUNT, BenchmarkResult, Result, Revision
 from cgci.model.text import clip
 from cgci.profiles import names
@@ -19,17 +19,17 @@ _MAX_TEXT_LENGTH = 200
 _MAX_PARSED_NAME_LENGTH = 10 * _MAX_TEXT_LENGTH
 
 
-def of_result(result: Result, head: Revision, suite: str) -> tuple[Record, Breakdowns]:
+def from_result(result: Result, head: Revision, suite: str) -> tuple[Record, Breakdowns]:
     """Return the record of a comparison, with each benchmark whose instructions were counted in head."""
     measured = {
         benchmark.name: _reduce(benchmark)
         for benchmark in result.benchmarks
         if benchmark.head and benchmark.head.get(EVENT)
     }
-    return of_commit(head, result.environment, measured, base=result.base, suite=suite)
+    return from_commit(head, result.environment, measured, base=result.base, suite=suite)
 
 
-def of_commit(
+def from_commit(
     head: Revision,
     environment: dict[str, str],
     measured: dict[str, tuple[RecordedBenchmark, Breakdown]],
@@ -64,7 +64,7 @@ def _reduce(benchmark: BenchmarkResult) -> tuple[RecordedBenchmark, Breakdown]:
     change = count_change(benchmark)
     head_totals = benchmark.head or {}
     recorded = RecordedBenchmark(
-        totals={event: count for event, count in head_totals.items() if event in (*COUNTED, CYCLES)},
+        totals={key: value for key, value in head_totals.items() if key in METRICS},
         base=change.before if change else None,
         verdict=benchmark.counted,
         spread=benchmark.spread,

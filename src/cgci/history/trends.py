@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from statistics import median
 
 from cgci.config import default_limit
-from cgci.model.metrics import INSTRUCTIONS
-from cgci.history.model import EVENT, Commit, CountChange, Trend
+from cgci.history.model import Commit, CountChange, Trend
 from cgci.history.series import NOISE_FLOOR_PERCENT, growth, repeat_noise
+from cgci.model.metrics import INSTRUCTIONS
 from cgci.model.result import Verdict
 
 RECENT_POINTS = 30  # A comparison reads this many points, for its sparkline and the search for drift.

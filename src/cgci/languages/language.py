@@ -15,7 +15,9 @@ class Language:
 
     suffixes: tuple[str, ...]  # of its source files
     outline: Callable[[str], Outline]  # from a file's text
-    unit_suffixes: tuple[str, ...] = ()  # of the files that are compiled one by one, and so have private names
+    unit_suffixes: tuple[
+        str, ...
+    ] = ()  # of the files that are compiled one by one, and so have private names
     telltale_patterns: tuple[str, ...] = ()  # text that shows the language when a file's suffix does not
 
     # Symbol names.

@@ -31,7 +31,7 @@ class BenchmarkCommand:
         return Task(
             f"{label} {self.benchmark.name} ({self.tree.name})",
             self.tree.root,
-            owns_tree=self.benchmark.setup is not None,  # `setup` may rewrite files that others read.
+            exclusive_in_tree=self.benchmark.setup is not None,  # `setup` may rewrite files that others read.
             alone=alone,
         )
 
@@ -39,7 +39,7 @@ class BenchmarkCommand:
         """Return what the program prints when it runs natively, with these arguments added."""
         command, folder = self.with_arguments(arguments), self.session.new_folder()
         try:
-            async with self.session.scheduler.turn(self.task("list")):
+            async with self.session.scheduler.slot(self.task("list")):
                 done = await self.start(in_shell(command), {}, folder)
             if done.timed_out or done.status != self.benchmark.exit_code:
                 raise CgciError(f"`{command}` {done}.", "Run it by hand.", run_output.output_tail(folder))

@@ -22,7 +22,7 @@ async def build(session: Session, tree: Tree, config: Config) -> None:
     env = session.build_environment | {"TMPDIR": str(session.new_folder())}
     if config.ccache:
         env = ccache.environment_for(tree.root, _ccache_folder(session), env)
-    async with session.scheduler.turn(Task(f"build {tree.name}", tree.root)):
+    async with session.scheduler.slot(Task(f"build {tree.name}", tree.root)):
         done = await supervise(
             in_shell(config.build),
             cwd=tree.root,

@@ -49,7 +49,7 @@ def flags_for(wanted: str, profile: Profile, tree: Path) -> tuple[str, ...]:
 
 def _inlined_into(wanted: str, profile: Profile, tree: Path) -> set[str]:
     """Return the symbols in which an inlined copy of the function ran."""
-    frames = symbols.frames_of(profile, tree)
+    frames = symbols.inlined_frames(profile, tree)
     hosts = set()
     for site in profile.site_costs:
         inlined = frames.get((site.function.object, site.address), ())[1:]

@@ -25,7 +25,7 @@ class Preload(Enum):
 
     OBSERVE = ("observe.c",)
     PIN = ("observe.c", "entropy.c", "clocks.c")
-    TIMED_SECTIONS = ("laps.c",)
+    TIMED_SECTIONS = ("timed_sections.c",)
     PLAIN_STRINGS = ("plain_strings.c",)
 
     @property

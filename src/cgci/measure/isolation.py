@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cgci.build.binaries.provenance import is_environment
+from cgci.build.binaries.provenance import is_python_environment
 from cgci.errors import CgciError
 from cgci.measure.run import Run
 from cgci.measure.session import Session, Tree
@@ -36,7 +36,7 @@ def _shared_binary(session: Session, tree: Tree, run: Run) -> Path | None:
         # A tool or a fetched dependency may be shared. The user's build, or the only thing built, may not.
         is_users_build = path.is_relative_to(session.checkout)
         is_only_build = not runs_its_own and path.stat().st_ctime > session.started
-        if (is_users_build or is_only_build) and not any(map(is_environment, path.parents)):
+        if (is_users_build or is_only_build) and not any(map(is_python_environment, path.parents)):
             return path
     return None
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 # How many nanoseconds pass each time the program reads the pinned clock.
 REAL_CLOCK = 0  # The clock is not pinned.
-MILLISECOND_A_READ = 1_000_003  # It is not round, so that the low digits move too.
-MOMENT_A_READ = 23  # A real read takes about this long.
-SECOND_A_READ = 1000 * MILLISECOND_A_READ
+MILLISECOND_STEP = 1_000_003  # It is not round, so that the low digits move too.
+REALISTIC_STEP = 23  # A real read takes about this long.
+SECOND_STEP = 1000 * MILLISECOND_STEP
 
 # The three parts of `struct shared` in preload/shared.h.
 _PATH_BYTES = 1024
@@ -28,7 +28,7 @@ class Pins:
     """What a run's entropy, clock and memory layout are fixed to."""
 
     seed: int = 0
-    clock_step: int = MILLISECOND_A_READ
+    clock_step: int = MILLISECOND_STEP
     read_budget: int = 0  # Unless this is 0, a process that reads the clock so often ends the run.
 
     def write(self, file: Path, checkout: Path) -> dict[str, str]:

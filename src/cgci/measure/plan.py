@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Self
 
 from cgci.measure.frameworks.framework import IterationPlan
-from cgci.measure.pinning import MILLISECOND_A_READ
+from cgci.measure.pinning import MILLISECOND_STEP
 from cgci.measure.valgrind.command import Tool
 
 
@@ -52,6 +52,6 @@ class RunPlan:
     """A method, with the details that apply it to one revision's program."""
 
     method: Method
-    clock_step: int = MILLISECOND_A_READ
+    clock_step: int = MILLISECOND_STEP
     function_flags: tuple[str, ...] = ()  # They make callgrind count only inside the benchmark's `function`.
     iterations: IterationPlan = field(default_factory=IterationPlan)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cgci.config import Benchmark, Case
 from cgci.errors import CgciError, IncomparableError
-from cgci.formats import callgrind, source
+from cgci.formats import callgrind, streams
 from cgci.measure import frameworks, readings
 from cgci.measure.frameworks.framework import TimedSections
 from cgci.measure.pinning import read_observed
@@ -70,7 +70,7 @@ def with_counts(run: Run, benchmark: Benchmark) -> Run:
 
 
 def _timed_sections(run: Run, case: Case) -> TimedSections:
-    framework = frameworks.of(case)
+    framework = frameworks.for_case(case)
 
     def marks_in(image: images.Image) -> int:
         return sum(bool(framework.mark.fullmatch(dump.trigger)) for dump in image.dumps)
@@ -93,7 +93,7 @@ def _profile(run: Run, benchmark: Benchmark) -> Profile:
     whole = Profile([])
     for dump in run.dumps:
         with dump.file.open("rb") as file:
-            batches = iter(partial(file.readlines, source.CHUNK), [])
+            batches = iter(partial(file.readlines, streams.CHUNK_BYTES), [])
             part = callgrind.parse(
                 batches, f"valgrind's {dump.file.name}", detailed=run.conditions.call_graph
             )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cgci.config import Case
-from cgci.measure import frameworks, isolation, launchers, run_output
+from cgci.measure import build_tools, frameworks, isolation, run_output
 from cgci.measure.benchmark_command import BenchmarkCommand
 from cgci.measure.cache.measurements import StoredMeasurement
 from cgci.measure.frameworks.framework import Invocation
@@ -77,7 +77,7 @@ class Runner:
     def _task(self, conditions: Conditions) -> Task:
         task = self.command.task(conditions.label, alone=self._runs_alone)
         if conditions.tool and not self._has_counted:
-            task.if_slow = diagnosis.slow_run_warning(self.benchmark)
+            task.slow_notice = diagnosis.slow_run_warning(self.benchmark)
         return task
 
     def _adapt_to_failure(self, run: Run, task: Task) -> bool:
@@ -85,7 +85,7 @@ class Runner:
         if not self._has_many_threads and diagnosis.has_too_many_threads(run):
             self._has_many_threads = True
             return True
-        if task.had_company and not run.exit.timed_out:
+        if task.ran_concurrently and not run.exit.timed_out:
             self._runs_alone = True  # It may have competed with another run for a file or a port.
             return True
         return False
@@ -96,14 +96,14 @@ class Runner:
         return run
 
     async def _execute(self, conditions: Conditions, task: Task) -> Run:
-        async with self.session.scheduler.turn(task):
+        async with self.session.scheduler.slot(task):
             folder = self._new_folder()
             argv, variables = await self._command_line(conditions, folder)
             exit = await self.command.start(
                 argv, variables, folder, timeout=conditions.timeout, await_descendants=True
             )
         if (folder / REFUSED).exists():
-            raise launchers.refusal(folder / REFUSED, self.tree.root, self.session.build_environment)
+            raise build_tools.error_for(folder / REFUSED, self.tree.root, self.session.build_environment)
         await asyncio.to_thread(run_output.reduce_output, folder, self.tree.root)
         run = run_output.read_run(folder, self.benchmark, conditions, exit)
         self._log(run)
@@ -115,7 +115,9 @@ class Runner:
         pinning = conditions.pins.write(folder / run_output.PINS_FILE, self.session.checkout)
         added = Invocation([])
         if isinstance(benchmark, Case):
-            added = frameworks.of(benchmark).counting(benchmark.case, conditions.plan.iterations, folder)
+            added = frameworks.for_case(benchmark).counted_invocation(
+                benchmark.case, conditions.plan.iterations, folder
+            )
         command = self.command.with_arguments(added.arguments)
         preload = ":".join([str(await helpers.library(library)) for library in self._preloads(conditions)])
         own_preload = benchmark.env.get("LD_PRELOAD", "")
@@ -131,7 +133,7 @@ class Runner:
             preload=preload,
             shell_preload=helpers.path_of(Preload.OBSERVE),
             variables=pinning,
-            refused_programs=() if benchmark.framework == "none" else launchers.LAUNCHERS,
+            refused_programs=() if benchmark.framework == "none" else build_tools.BUILD_TOOLS,
         )
         if words := words_of(command):
             return launcher.for_program(words), added.env

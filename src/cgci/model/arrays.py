@@ -99,6 +99,6 @@ class Groups:
         return row_values
 
 
-def across(*columns: Array) -> Iterable[tuple[Any, ...]]:
+def iter_rows(*columns: Array) -> Iterable[tuple[Any, ...]]:
     """Return the columns row by row, as tuples of Python's own numbers."""
     return zip(*(column.tolist() for column in columns), strict=True)

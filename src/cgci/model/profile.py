@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from cgci.model.arrays import Array, Groups, Numbering, across, exact
+from cgci.model.arrays import Array, Groups, Numbering, exact, iter_rows
 from cgci.model.events import CYCLE_WEIGHTS, CYCLES
-from cgci.model.rows import NO_ROWS, OWN, Rows
+from cgci.model.rows import NO_CALLEE, NO_ROWS, Rows
 
 Key = TypeVar("Key")
 
@@ -80,7 +80,7 @@ class Profile:
     @property
     def has_sites(self) -> bool:
         """Return whether any self cost is known by line or by instruction."""
-        return bool(self.rows.is_own.any())
+        return bool(self.rows.is_self_cost.any())
 
     @property
     def has_calls(self) -> bool:
@@ -90,7 +90,7 @@ class Profile:
     @property
     def site_costs(self) -> dict[Site, list[int]]:
         """Return each site's self cost. The dictionary is built again at each use."""
-        return {row.site: row.costs for row in self.entries(self.rows.is_own)}
+        return {row.site: row.costs for row in self.entries(self.rows.is_self_cost)}
 
     @property
     def call_costs(self) -> dict[Call, list[int]]:
@@ -100,14 +100,14 @@ class Profile:
 
     def entries(self, chosen: Array) -> Iterator[ProfileRow]:
         """Yield the rows that the mask `chosen` selects, with names in place of indices."""
-        for function, file, address, line, callee, count, costs in across(*self.rows[chosen].columns):
+        for function, file, address, line, callee, count, costs in iter_rows(*self.rows[chosen].columns):
             site = Site(self.functions[function], self.files[file], line, address)
-            yield ProfileRow(site, costs, None if callee == OWN else self.functions[callee], count)
+            yield ProfileRow(site, costs, None if callee == NO_CALLEE else self.functions[callee], count)
 
     def places(self) -> tuple[list[tuple[Function, str]], Groups]:
         """Group the rows by function and file. Return each group's function and file, and the groups."""
         groups = Groups(self.rows.function, self.rows.file)
-        indices = across(self.rows.function[groups.firsts], self.rows.file[groups.firsts])
+        indices = iter_rows(self.rows.function[groups.firsts], self.rows.file[groups.firsts])
         return [(self.functions[function], self.files[file]) for function, file in indices], groups
 
     def add_entries(self, entries: Sequence[ProfileRow]) -> None:
@@ -118,7 +118,9 @@ class Profile:
             file=files.column(row.site.file for row in entries),
             address=np.array([row.site.address for row in entries], np.uint64),
             line=np.array([row.site.line for row in entries], np.uint64),
-            callee=np.array([functions[row.callee] if row.callee else OWN for row in entries], np.int32),
+            callee=np.array(
+                [functions[row.callee] if row.callee else NO_CALLEE for row in entries], np.int32
+            ),
             count=exact([row.calls for row in entries]),
             costs=exact([row.costs for row in entries]),
         )
@@ -194,7 +196,7 @@ class Profile:
         if self.unlisted:
             append_derived(self.unlisted)
 
-    def list_callers(self) -> None:
+    def add_zero_cost_functions(self) -> None:
         """Give a self cost of zero to the functions that only appear in calls or stacks."""
         calls = self.rows[self.rows.is_call]
         in_calls = map(self.functions.__getitem__, np.union1d(calls.function, calls.callee).tolist())

@@ -24,7 +24,10 @@ MOST_SHARDS = 256  # A workflow's matrix can have no more jobs.
 
 
 class Verdict(StrEnum):
-    """What a comparison concludes about a benchmark, the most pressing first. verdict/decide.py chooses it."""
+    """What a comparison concludes about a benchmark, the most pressing first.
+
+    verdict/decide.py chooses it.
+    """
 
     FAILED = "failed"
     REGRESSION = "regression"

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from cgci.model.arrays import Array, Groups, across, exact, run_starts
+from cgci.model.arrays import Array, Groups, exact, iter_rows, run_starts
 
-OWN = -1  # The callee of a row that holds a self cost.
+NO_CALLEE = -1  # The callee of a row that holds a self cost.
 
 _WORTH_MERGING = 2**16  # Fewer rows than this take too little memory to be worth a merge.
 _GROWTH_BETWEEN_MERGES = 1.5  # Waiting for the rows to grow by a factor keeps merges rare.
@@ -55,7 +55,7 @@ class Rows:
         return [getattr(self, field.name) for field in fields(self)]
 
     @property
-    def is_own(self) -> Array:
+    def is_self_cost(self) -> Array:
         """Return a mask of the rows that hold a self cost."""
         return self.callee < 0
 
@@ -87,7 +87,7 @@ class Rows:
 
     def renumbered(self, functions: Array, files: Array) -> Self:
         """Return the rows with function `n` replaced by `functions[n]`, and likewise for files."""
-        callee = np.where(self.is_own, OWN, functions[self.callee])
+        callee = np.where(self.is_self_cost, NO_CALLEE, functions[self.callee])
         return replace(self, function=functions[self.function], file=files[self.file], callee=callee)
 
     def with_converted_costs(self, convert: Callable[[list[int]], list[int]]) -> Self:
@@ -102,7 +102,7 @@ class Rows:
         costs = exact(self.costs, factor=int(np.abs(weights).sum(axis=0).max(initial=1)))
         converted = np.zeros((len(self), weights.shape[1]), np.result_type(costs, weights))
         # Most weights are 0, so this is quicker than a matrix product.
-        for old_event, new_event in across(*weights.nonzero()):
+        for old_event, new_event in iter_rows(*weights.nonzero()):
             converted[:, new_event] += costs[:, old_event] * weights[old_event, new_event]
         return replace(self, costs=exact(converted))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-def legible(text: str) -> str:
+def replace_invalid_utf8(text: str) -> str:
     """Replace the bytes of a path that are not UTF-8, in the same way as a profile's reader does."""
     return text.encode(errors="surrogateescape").decode(errors="replace")
 

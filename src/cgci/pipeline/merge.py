@@ -40,7 +40,7 @@ def merge(folders: Sequence[Path], out: Path) -> Result:
     If a shard is missing or failed, the folder is still written, and an error is raised afterwards.
     """
     _check_no_shard_is_overwritten(folders, out)
-    with output.filling(out) as (result, sections):
+    with output.writing_result(out) as (result, sections):
         parts = sorted(map(_read_shard, folders), key=lambda part: part.index)
         _check_same_run(parts)
         _join_results(parts, result)

@@ -30,14 +30,14 @@ SUBFOLDERS = (LOGS, PROFILES)
 
 LARGEST_RESULT = 128 * 2**20  # bytes; a build could have written the file, and it is read into memory
 # This is the whole report of a shard that had nothing to run.
-IDLE: list[Block] = [Paragraph([Span("No benchmark was left for this shard.")])]
+IDLE_SHARD_REPORT: list[Block] = [Paragraph([Span("No benchmark was left for this shard.")])]
 
 _SECTION_LIST = TypeAdapter(list[page.Section])
 _BASE64 = re.compile(r"[A-Za-z0-9+/=]*")
 
 
 @contextmanager
-def filling(folder: Path, shard: Shard | None = None) -> Iterator[tuple[Result, list[page.Section]]]:
+def writing_result(folder: Path, shard: Shard | None = None) -> Iterator[tuple[Result, list[page.Section]]]:
     """Prepare the output folder, and yield a result and a list of page sections for the caller to fill in.
 
     They are written however the block ends, with its error if there is one.
@@ -87,10 +87,10 @@ def write_output(result: Result, folder: Path, sections: Sequence[page.Section] 
 
     folder.mkdir(parents=True, exist_ok=True)
     write(RESULT, result.to_json())
-    write(_COMMENT, markdown.draw(IDLE) if result.is_idle else render_comment(result, Links()))
+    write(_COMMENT, markdown.render(IDLE_SHARD_REPORT) if result.is_idle else render_comment(result, Links()))
     write(_SUMMARY_CSV, spreadsheet.BYTE_ORDER_MARK + csv_files.summary(result))
     write(_FUNCTIONS_CSV, spreadsheet.BYTE_ORDER_MARK + csv_files.functions(result))
-    write(_PAGE, page.render(IDLE, []) if result.is_idle else page.report(result, sections))
+    write(_PAGE, page.render(IDLE_SHARD_REPORT, []) if result.is_idle else page.report(result, sections))
     if result.shard:
         write(_SECTIONS, _SECTION_LIST.dump_json(list(sections)).decode())
 

@@ -49,7 +49,7 @@ class Request:
         file = self._file(repository)
         if any(map(str.strip, self.runs)) or not file.is_relative_to(repository.root):
             return None
-        text = repository.ask("cat-file", "blob", f"{commit}:{file.relative_to(repository.root)}")
+        text = repository.try_git("cat-file", "blob", f"{commit}:{file.relative_to(repository.root)}")
         if not text:
             return None
         try:

@@ -32,7 +32,10 @@ def session_for(
 
 
 def run_to_completion(work: Awaitable[Value]) -> Value:
-    """Return the result of `work`. In Python 3.11, `asyncio.run` alone spends seconds on a large result's repr."""
+    """Return the result of `work`.
+
+    In Python 3.11, `asyncio.run` alone spends seconds on a large result's repr.
+    """
     results: list[Value] = []
 
     async def keep() -> None:
@@ -44,7 +47,7 @@ def run_to_completion(work: Awaitable[Value]) -> Value:
 
 def harness_digests(config: Config, source: Repository) -> dict[str, str]:
     """Return a hash of each harness file, as the checkout that supplies them has it."""
-    return {path: content_digest(source.root / path) for path in trees.matching(source, config.harness)}
+    return {path: content_digest(source.root / path) for path in trees.matching_files(source, config.harness)}
 
 
 def sources_digest(commit: str, harness: dict[str, str]) -> str:

@@ -4,7 +4,7 @@ from cgci.errors import CgciError
 from cgci.process.commands import capture
 
 
-def draw(dot: str) -> str | None:
+def render_svg(dot: str) -> str | None:
     """Render a graph in the DOT language as SVG.
 
     Return None if Graphviz is missing or fails, since a report is still of use without this picture.

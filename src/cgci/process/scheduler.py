@@ -14,7 +14,7 @@ class Watcher(Protocol):
     def show(self, running: list[str], done: int, known: int) -> None:
         """Show the running tasks' labels, how many tasks are done, and how many are known so far."""
 
-    def tell(self, news: str) -> None:
+    def notify(self, news: str) -> None:
         """Give the user a message."""
 
 
@@ -24,14 +24,14 @@ class Task:
 
     label: str
     tree: Path  # the checkout in which it works
-    owns_tree: bool = False  # whether it must be the only task in its tree
+    exclusive_in_tree: bool = False  # whether it must be the only task in its tree
     alone: bool = False  # whether it must be the only task of all
-    had_company: bool = False  # set by the scheduler, if another task ever ran at the same time
-    if_slow: tuple[float, str] | None = None  # a number of seconds, and what to tell the user after them
+    ran_concurrently: bool = False  # set by the scheduler, if another task ever ran at the same time
+    slow_notice: tuple[float, str] | None = None  # a number of seconds, and what to tell the user after them
 
     def tolerates(self, other: "Task") -> bool:
         """Tell whether this task lets `other` run at the same time. `other` may still object."""
-        return not self.alone and not (self.owns_tree and self.tree == other.tree)
+        return not self.alone and not (self.exclusive_in_tree and self.tree == other.tree)
 
 
 class Scheduler:
@@ -45,7 +45,7 @@ class Scheduler:
         self._done_count = 0
 
     @asynccontextmanager
-    async def turn(self, task: Task) -> AsyncIterator[None]:
+    async def slot(self, task: Task) -> AsyncIterator[None]:
         """Wait until `task` may run, and hold its slot for the length of the `async with` block."""
         may_start = asyncio.Event()
         self._waiting[task] = may_start
@@ -53,9 +53,9 @@ class Scheduler:
         try:
             self._start_waiting_tasks()
             await may_start.wait()
-            if task.if_slow:
-                seconds, message = task.if_slow
-                slow_notice = asyncio.get_running_loop().call_later(seconds, self._watcher.tell, message)
+            if task.slow_notice:
+                seconds, message = task.slow_notice
+                slow_notice = asyncio.get_running_loop().call_later(seconds, self._watcher.notify, message)
             yield
         finally:
             if slow_notice:
@@ -80,4 +80,4 @@ class Scheduler:
         self._waiting.pop(task).set()
         if len(self._running) > 1:
             for running in self._running:
-                running.had_company = True
+                running.ran_concurrently = True

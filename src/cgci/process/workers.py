@@ -13,7 +13,7 @@ Outcome = TypeVar("Outcome")
 _PICKLE_PROTOCOL = 5  # This one sends arrays without copying them.
 
 
-def mapped(work: Callable[[Item], Outcome], items: Sequence[Item], processes: int) -> Iterator[Outcome]:
+def parallel_map(work: Callable[[Item], Outcome], items: Sequence[Item], processes: int) -> Iterator[Outcome]:
     """Yield `work(item)` for each item in order, computed by up to `processes` processes.
 
     The items are dealt out in turn, and this process is number 0. Whatever a worker does not deliver is done

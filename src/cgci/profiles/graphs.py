@@ -23,7 +23,7 @@ def reachable(
     return reached
 
 
-def cycles_callees_first(edges: Mapping[Node, Iterable[Node]]) -> list[list[Node]]:
+def components_callees_first(edges: Mapping[Node, Iterable[Node]]) -> list[list[Node]]:
     """Return the strongly connected components, each after all that it leads to (Tarjan's algorithm).
 
     A node's link is the lowest position on the stack that it is known to reach. With main → f ⇄ g → log:

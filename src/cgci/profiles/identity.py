@@ -14,7 +14,6 @@ from cgci.languages.registry import UNIT_SUFFIXES
 from cgci.model.profile import Function, Profile
 from cgci.profiles import names
 
-
 Spellings = list[list[Function]]  # a list for each profile, which is empty if the function is not in it
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from cgci.model.arrays import Array, Groups, Numbering, across
+from cgci.model.arrays import Array, Groups, Numbering, iter_rows
 from cgci.model.profile import Function, Profile, accumulate
 from cgci.model.rows import Rows
 from cgci.profiles import graphs
@@ -47,22 +47,24 @@ class CallGraph:
         self.events = profiles[0].events
         self.is_sampled = all(profile.stacks for profile in profiles)
         read_costs = _costs_from_stacks if self.is_sampled else _costs_from_calls
-        self.flows = [read_costs(*numbered) for numbered in zip(profiles, numbers, strict=True)]
-        self.edges = sorted({edge for flow in self.flows for edge in flow.edges})
-        self.callees: dict[int, list[int]] = {function: [] for flow in self.flows for function in flow.own}
+        self.costs_by_profile = [read_costs(*numbered) for numbered in zip(profiles, numbers, strict=True)]
+        self.edges = sorted({edge for flow in self.costs_by_profile for edge in flow.edges})
+        self.callees: dict[int, list[int]] = {
+            function: [] for flow in self.costs_by_profile for function in flow.own
+        }
         for caller, callee in self.edges:
             self.callees[caller].append(callee)
         # Cycles are found over all the profiles together, so that their flame graphs have one shape.
-        components = graphs.cycles_callees_first(self.callees)
+        components = graphs.components_callees_first(self.callees)
         self.cycles = [members for members in components if len(members) > 1]
         # A component is known by its first member.
         self.component = {function: members[0] for members in components for function in members}
         if not self.is_sampled:
-            for flow, profile, profile_numbers in zip(self.flows, profiles, numbers, strict=True):
+            for flow, profile, profile_numbers in zip(self.costs_by_profile, profiles, numbers, strict=True):
                 self._add_inclusive_costs(flow, profile, profile_numbers)
 
     @staticmethod
-    def is_in(profiles: Sequence[Profile]) -> bool:
+    def is_available(profiles: Sequence[Profile]) -> bool:
         """Return whether the profiles hold a whole call graph. A report with a cut-off has only a part."""
         if any(profile.unlisted is not None for profile in profiles):
             return False
@@ -170,7 +172,7 @@ def _sums_by_keys(values: Array, *keys: Array, where: Array) -> dict[Any, Any]:
     """Add up the values in the rows that the mask `where` selects, by the tuple of each row's keys."""
     keys = tuple(key[where] for key in keys)
     groups = Groups(*keys)
-    group_keys = across(*(key[groups.firsts] for key in keys))
+    group_keys = iter_rows(*(key[groups.firsts] for key in keys))
     return dict(zip(group_keys, groups.sums(values[where]).tolist(), strict=True))
 
 

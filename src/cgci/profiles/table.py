@@ -8,7 +8,7 @@ from typing import Self
 from cgci.errors import UsageError
 from cgci.model.profile import Column, Profile
 from cgci.profiles import identity
-from cgci.profiles.scope import source_root
+from cgci.profiles.project_code import source_root
 
 Amount = int | Decimal  # a cost in its file's own units
 

@@ -115,7 +115,7 @@ def strong(span: Span) -> Span:
     return replace(span, is_strong=True)
 
 
-def listing(text: str, lines: int) -> Listing:
+def log_tail(text: str, lines: int) -> Listing:
     """Return the last `lines` lines of a log, made printable and bounded in length."""
     last_lines = printable(text[-_MAX_LOG_LENGTH:]).split("\n")[-lines:]
     return Listing("\n".join(clip(line, _MAX_LOG_LINE_LENGTH) for line in last_lines))

@@ -23,7 +23,7 @@ class Proposal:
 
 def propose(cwd: Path, build_system: str | None, show_progress: Callable[[str], None]) -> Proposal:
     """Return the files to offer for the repository around `cwd`, asking only `build_system` if given."""
-    repository = Repository.around(cwd)
+    repository = Repository.containing(cwd)
     project, plan = detect_benchmarks(repository, cwd, build_system, show_progress)
     configuration = templates.render_configuration(plan, project.folder)
     # A configuration that cgci would refuse must not be offered.

@@ -9,7 +9,7 @@ from dataclasses import replace
 from cgci.config import Case
 from cgci.measure import frameworks, function_filter
 from cgci.measure.frameworks.framework import IterationPlan
-from cgci.measure.pinning import MILLISECOND_A_READ, MOMENT_A_READ, REAL_CLOCK, SECOND_A_READ
+from cgci.measure.pinning import MILLISECOND_STEP, REAL_CLOCK, REALISTIC_STEP, SECOND_STEP
 from cgci.measure.plan import ClockUse, Method, RunPlan
 from cgci.measure.run import Conditions, Run
 from cgci.measure.runner import Runner
@@ -23,7 +23,8 @@ _CLOCK_READ_BUDGET = 12
 # A native run has done far more than another if it took this many times as long, and these seconds besides.
 _FAR_MORE = 3
 _SLACK_FOR_CPU_TIME, _SLACK_FOR_WALL_TIME = 0.1, 1
-# The pinned clock outruns a real one if it shows this many times as much, and what an interpreter's start adds.
+# The pinned clock outruns a real one if it shows this many times as much, and what an interpreter's start
+# adds.
 _OUTRUNS, _START_UP_SECONDS = 2, 0.5
 # By the instructions in one iteration, how many to count. They must be enough that the timer's own work does
 # not show. Few and wide bands keep the counts of a series of commits comparable.
@@ -81,11 +82,11 @@ async def _run_adapting(runner: Runner, conditions: Conditions) -> Run:
 
 
 def _clock_step(clock_use: ClockUse) -> int:
-    return MOMENT_A_READ if clock_use is ClockUse.FREQUENT else MILLISECOND_A_READ
+    return REALISTIC_STEP if clock_use is ClockUse.FREQUENT else MILLISECOND_STEP
 
 
 async def _clock_use(runner: Runner, plan: RunPlan) -> ClockUse:
-    """Return what a program that often reads the clock does with it, from native runs under several clocks."""
+    """Return what a program that often reads the clock does with it, judged by native runs."""
 
     async def run_under(clock_step: int, timeout: float | None = None) -> Run:
         stepped = replace(plan, clock_step=clock_step)
@@ -95,14 +96,14 @@ async def _clock_use(runner: Runner, plan: RunPlan) -> ClockUse:
 
     real = await run_under(REAL_CLOCK)
     timeout = _FAR_MORE * real.exit.seconds + _SLACK_FOR_WALL_TIME
-    pinned = await run_under(MILLISECOND_A_READ, timeout)
+    pinned = await run_under(MILLISECOND_STEP, timeout)
     if pinned.exit.timed_out:
         # A harness that grows its batch until one takes long enough never ends under the pinned clock.
         return ClockUse.SETS_WORK
     if real.exit.status != runner.benchmark.exit_code:
         return ClockUse.INCIDENTAL  # The counted run will report the failure.
     # Had a time limit ended the pinned run, and the real one too, the real one would have lasted as long.
-    pinned_seconds = pinned.observed.clock_reads * MILLISECOND_A_READ / 1e9
+    pinned_seconds = pinned.observed.clock_reads * MILLISECOND_STEP / 1e9
     if pinned_seconds > _OUTRUNS * real.exit.seconds + _START_UP_SECONDS:
         return ClockUse.FREQUENT
     if pinned.observed.clock_reads == real.observed.clock_reads:
@@ -110,7 +111,7 @@ async def _clock_use(runner: Runner, plan: RunPlan) -> ClockUse:
         return ClockUse.SETS_WORK if sizes_its_work else ClockUse.INCIDENTAL
     # It reads until a time comes. Counting that can take minutes, so look natively for work that a fast clock
     # cuts short.
-    hurried = await run_under(SECOND_A_READ, timeout)
+    hurried = await run_under(SECOND_STEP, timeout)
     has_passed = hurried.exit.status == runner.benchmark.exit_code and not hurried.exit.timed_out
     return ClockUse.SETS_WORK if has_passed and _works_far_more(pinned, hurried) else ClockUse.POLLS
 
@@ -129,12 +130,15 @@ async def _calibrate_case(runner: Runner, case: Case, required: Method) -> Run:
         method = Method(
             Tool.CALLGRIND, target_iterations=iterations.iterations, counts_whole_batch=counts_whole_batch
         )
-        return RunPlan(method, frameworks.of(case).clock_step(case.case), iterations=iterations)
+        return RunPlan(method, frameworks.for_case(case).clock_step(case.case), iterations=iterations)
 
-    once = IterationPlan(coarse=required.counts_whole_batch)
-    single = await runner.run(first_conditions(plan_for(once, counts_whole_batch=once.coarse)))
+    once = IterationPlan(whole_batch=required.counts_whole_batch)
+    single = await runner.run(first_conditions(plan_for(once, counts_whole_batch=once.whole_batch)))
     assert single.timed_sections
-    jump_points, is_whole = single.timed_sections.jump_points, once.coarse or single.timed_sections.coarse
+    jump_points, is_whole = (
+        single.timed_sections.jump_points,
+        once.whole_batch or single.timed_sections.whole_batch,
+    )
 
     wanted = required.target_iterations or case.iterations or _usual_iterations(single)
     if possible := [number for number in jump_points if number <= wanted]:

@@ -99,7 +99,10 @@ def spread(samples: Sequence[Sample], metric: Metric) -> float:
 
 
 def rises_past_limit(totals: Sides[Mapping[str, int]], limits: Limits) -> bool:
-    """Return whether any metric rose past its limit in one sample. That guides a search, and is no verdict."""
+    """Return whether any metric rose past its limit in one sample.
+
+    That guides a search, and is no verdict.
+    """
     sample = Sample(FIRST_REQUEST, totals, Sides(Profile([]), Profile([])))
     observations = {metric: _observe(sample, metric) for metric in limits}
     return any(seen.judged_delta > limits[m].allowance(seen.values.base) for m, seen in observations.items())
@@ -110,8 +113,8 @@ def varying_functions(samples: Sequence[Sample], metric: Metric) -> list[str]:
     if not metric.adds_up:
         return []
     samples = independent(samples, metric)
-    # The tools attribute a call through the PLT differently, which would pass for variation. So only the first
-    # sample's tool is used, provided that its samples show at least half of the spread.
+    # The tools attribute a call through the PLT differently, which would pass for variation. So only the
+    # first sample's tool is used, provided that its samples show at least half of the spread.
     same_tool = [sample for sample in samples if sample.tool == samples[0].tool]
     if spread(same_tool, metric) >= spread(samples, metric) / 2:
         samples = same_tool
@@ -177,7 +180,7 @@ def _against_chance(
 
 
 def _outcome(observations: Sequence[_Observation], allowance: float, fewest: int) -> Outcome:
-    """Apply the stopping rule: a change stands once it exceeds both the allowance and a margin over the noise.
+    """Apply the stopping rule: a change stands once it exceeds the allowance and a margin over the noise.
 
     With an allowance of 100 and three samples whose changes are 300, 310 and 320:
     - the change is their median, 310, which is past the allowance;
@@ -204,7 +207,7 @@ def _outcome(observations: Sequence[_Observation], allowance: float, fewest: int
 
 
 def _outcome_without_change(observations: Sequence[_Observation], allowance: float) -> Outcome:
-    """Return what to call a metric whose change does not stand, by whether and why it ever passed its limit."""
+    """Return the outcome for a change that does not stand, by whether and why it was ever past its limit."""
     if any(abs(observation.judged_delta) > allowance for observation in observations):
         return Outcome.CHANCE
     if any(abs(observation.delta) > allowance for observation in observations):
@@ -255,7 +258,7 @@ def _range(values: Sequence[int]) -> int:
 
 
 def _range_without_outlier(values: Sequence[int]) -> int:
-    """Return the range, discounting one value far from others that agree, as when a buffer meets a page's end."""
+    """Return the range, discounting one value far from the rest. A buffer at a page's end can give one."""
     if len(values) < _FEWEST_IF_VARIABLE:
         return _range(values)
     ordered = sorted(values)

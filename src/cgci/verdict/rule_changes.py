@@ -12,7 +12,7 @@ def widened_harness(before: Config, after: Config) -> Iterator[str]:
 
 
 def loosened_limits(before: Config, after: Config) -> Iterator[str]:
-    """Yield a note for each way in which a limit was raised or removed, with the benchmarks that it affects."""
+    """Yield a note for each way in which a limit was raised or removed, with the benchmarks affected."""
     affected: dict[str, list[str]] = {}
     for benchmark in after.benchmarks:
         earlier = before.counterpart(benchmark)

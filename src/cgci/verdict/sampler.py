@@ -53,7 +53,10 @@ class Sampler:
         return sample
 
     async def has_output_changed(self) -> bool:
-        """Return whether stdout differs between the sides, and repeats on each. A timestamp proves nothing."""
+        """Return whether stdout differs between the sides, and repeats on each.
+
+        A timestamp proves nothing.
+        """
         if self.first_runs.base.stdout_digest == self.first_runs.head.stdout_digest:
             return False
         runs = [self._runs[sample] for sample in self._runs if sample.has_own_seed]

@@ -49,7 +49,7 @@ def nearest_sample(samples: Sequence[Sample], finding: Finding) -> Sample:
 
 
 def _worth_settling(findings: Sequence[Finding], first: Sample) -> list[Finding]:
-    """Return the unsettled findings that could change the verdict, lead the report or have their own cause."""
+    """Return the unsettled findings that could change the verdict, lead the report or add a cause."""
     outcomes = {finding.outcome for finding in findings}
     unsettled = [finding for finding in findings if finding.outcome is Outcome.UNSETTLED]
     if Outcome.ROSE in outcomes:
@@ -63,8 +63,9 @@ def _worth_settling(findings: Sequence[Finding], first: Sample) -> list[Finding]
 def _follows(finding: Finding, other: Finding, sample: Sample) -> bool:
     """Return whether a change is only a lesser effect of another metric's change, in the same functions.
 
-    More instructions nearly always mean more cycles. Confirming those too would need a simulation, which takes
-    twice as long, and would name the same cause. If `other` turns out to be noise, `finding` is sampled then.
+    More instructions nearly always mean more cycles. Confirming those too would need a simulation, which
+    takes twice as long, and would name the same cause. If `other` turns out to be noise, `finding` is sampled
+    then.
     """
     is_lesser = finding.is_past_limit and finding.severity < other.severity
     if not (
@@ -80,7 +81,10 @@ def _follows(finding: Finding, other: Finding, sample: Sample) -> bool:
 
 
 def _confirmation(samples: Sequence[Sample], unsettled: Sequence[Finding]) -> SampleRequest:
-    """Return a sample under a new seed. The first of each kind also records the call graph, for the causes."""
+    """Return a sample under a new seed.
+
+    The first of each kind also records the call graph, for the causes.
+    """
     past_limit = [finding for finding in unsettled if finding.is_past_limit]
     source = _dearest_source(past_limit or unsettled)
     has_call_graph = any(s.request.call_graph and s.request.source.includes(source) for s in samples)
@@ -93,5 +97,5 @@ def _confirmation(samples: Sequence[Sample], unsettled: Sequence[Finding]) -> Sa
 
 
 def _dearest_source(findings: Sequence[Finding]) -> Source:
-    """Return the kind of run that serves most of these findings, since a simulation also counts instructions."""
+    """Return the kind of run that serves most of these findings. A simulation also counts instructions."""
     return max(finding.metric.source for finding in findings)

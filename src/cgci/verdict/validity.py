@@ -11,7 +11,7 @@ from dataclasses import replace
 from cgci.config import Limits, default_limit
 from cgci.errors import CgciError
 from cgci.measure.measurement import Measurement
-from cgci.measure.pinning import SECOND_A_READ
+from cgci.measure.pinning import SECOND_STEP
 from cgci.measure.plan import ClockUse
 from cgci.measure.run import Conditions, Run
 from cgci.measure.runner import Runner
@@ -45,7 +45,7 @@ async def _works_while_polling(runner: Runner, run: Run) -> Refusal | None:
     plan = run.conditions.plan
     if plan.method.clock_use is not ClockUse.POLLS:
         return None
-    hurried = replace(_clock_check(run, Source.COUNTING), plan=replace(plan, clock_step=SECOND_A_READ))
+    hurried = replace(_clock_check(run, Source.COUNTING), plan=replace(plan, clock_step=SECOND_STEP))
     return CLOCK_DRIVEN if await _relative_work(runner, run, hurried) < _SAME_WHEN_HURRIED else None
 
 
@@ -96,8 +96,7 @@ def _failed_processes(measurements: dict[int, Measurement], limits: Limits) -> d
     as `grep` does, so a failure alone is not enough.
     """
     error = CgciError(
-        "One of its processes failed or was stopped, which does not happen in the revision that it is compared "
-        "with.",
+        "One of its processes failed or was stopped, which does not happen in the other revision.",
         "Run it by hand, and check each process's status.",
     )
     # A loose limit says what the project tolerates, and not what is valid.
@@ -126,8 +125,8 @@ def _other_iterations(measurements: dict[int, Measurement], _limits: Limits) -> 
         index: Refusal(
             RefusalCode.ITERATIONS_DIFFER,
             CgciError(
-                f"It sets its own number of iterations: {measurement.iterations or 1:,} in an earlier revision, "
-                f"and {latest or 1:,} in the latest.",
+                f"It sets its own number of iterations: {measurement.iterations or 1:,} in one revision, "
+                f"and {latest or 1:,} in a later one.",
                 "List its source in `harness`, so that every revision uses the same.",
             ),
         )
@@ -154,8 +153,8 @@ def needs_repeat(
 def check_repeat(samples: Sequence[Sample], repeat: Sample, limits: Limits) -> Refusal | None:
     """Return the first refusal that a repeat of the first seed, without simulation, gives.
 
-    Two faults set the first sample apart from all the others, and would pass for chance. Pinned chance repeats
-    under the same seed, and they do not.
+    Two faults set the first sample apart from all the others, and would pass for chance. Pinned chance
+    repeats under the same seed, and they do not.
     """
     return _gains_when_repeated(samples[0], repeat) or _keeps_state(samples, repeat, limits)
 

@@ -1,4 +1,7 @@
-"""Read the machine's own counters with `perf stat`. That takes a run of its own, since counting costs time."""
+"""Read the machine's own counters with `perf stat`.
+
+That takes a run of its own, since counting costs time.
+"""
 
 import shutil
 import tempfile
@@ -6,9 +9,9 @@ from pathlib import Path
 
 from cgci.config import Case
 from cgci.errors import CgciError
-from cgci.formats import perf_stat
 from cgci.formats.malformed import Malformed
-from cgci.formats.source import Text
+from cgci.formats.profilers import perf_stat
+from cgci.formats.streams import NumberedLines
 from cgci.measure.benchmark_command import BenchmarkCommand
 from cgci.measure.frameworks.framework import Invocation
 from cgci.walltime.stopwatch import run_natively
@@ -28,7 +31,7 @@ async def read_counters(command: BenchmarkCommand, cpus: set[int]) -> dict[str, 
         wrapper = [str(Path(perf).absolute()), "stat", "-x,", "-e", _EVENTS, "-o", str(file), "--"]
         try:
             await run_natively(command, Invocation([]), Path(folder), cpus, wrapper)
-            totals = perf_stat.parse(Text(file.read_bytes().splitlines()), detailed=False).totals()
+            totals = perf_stat.parse(NumberedLines(file.read_bytes().splitlines()), detailed=False).totals()
         except (CgciError, Malformed):
             return {}
     return {event: count for event, count in totals.items() if event not in _ALWAYS_ZERO}

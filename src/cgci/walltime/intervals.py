@@ -11,7 +11,7 @@ _TRIMMED_SHARE = 0.2  # of the pairs, at each end, so that a few disturbed runs 
 _BISECTION_STEPS = 40  # finds the angle to about twelve places
 
 
-def paired(base: Sequence[float], head: Sequence[float]) -> Interval:
+def paired_change(base: Sequence[float], head: Sequence[float]) -> Interval:
     """Return the change from base's times to head's, in percent, with its confidence interval.
 
     This is Tukey and McLaughlin's interval for a trimmed mean, here of each pair's log ratio:

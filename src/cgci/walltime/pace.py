@@ -32,9 +32,9 @@ def of_interval(change: Interval, limit: float | None) -> Pace:
 
 def of_batches(base: Sequence[float], head: Sequence[float], size: int, limit: float | None) -> Pace:
     """Return the pace of some batches. Time has moved only if two say so alone, and all of them together."""
-    overall = of_interval(intervals.paired(base, head), limit)
+    overall = of_interval(intervals.paired_change(base, head), limit)
     batches = [slice(start, start + size) for start in range(0, len(base), size)]
-    paces = [of_interval(intervals.paired(base[batch], head[batch]), limit) for batch in batches]
+    paces = [of_interval(intervals.paired_change(base[batch], head[batch]), limit) for batch in batches]
     is_confirmed = overall is Pace.STEADY or paces.count(overall) >= _BATCHES_THAT_CONFIRM
     return overall if is_confirmed else Pace.UNCLEAR
 
@@ -42,7 +42,7 @@ def of_batches(base: Sequence[float], head: Sequence[float], size: int, limit: f
 def needs_another_batch(base: Sequence[float], head: Sequence[float], size: int, limit: float | None) -> bool:
     """Return whether time looks to have moved, and another batch may confirm that."""
     rise = margin(limit)
-    looks_moved = not _mirrored(rise) <= intervals.paired(base, head).percent <= rise
+    looks_moved = not _mirrored(rise) <= intervals.paired_change(base, head).percent <= rise
     is_open = len(base) < MOST_BATCHES * size and of_batches(base, head, size, limit) is Pace.UNCLEAR
     return looks_moved and is_open
 

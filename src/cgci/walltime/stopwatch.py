@@ -44,15 +44,18 @@ async def time_once(command: BenchmarkCommand, cpus: set[int]) -> NativeRun:
         if not isinstance(benchmark, Case):
             return await run_natively(command, Invocation([]), folder, cpus)
         # The framework chooses how long the process lasts, so only its own time for an iteration tells.
-        framework = frameworks.of(benchmark)
-        run = await run_natively(command, framework.timing(benchmark.case, folder), folder, cpus)
-        return run._replace(seconds=max(framework.seconds(folder), LEAST_SECONDS))
+        framework = frameworks.for_case(benchmark)
+        run = await run_natively(command, framework.native_invocation(benchmark.case, folder), folder, cpus)
+        return run._replace(seconds=max(framework.seconds_per_iteration(folder), LEAST_SECONDS))
 
 
 async def run_natively(
     command: BenchmarkCommand, added: Invocation, folder: Path, cpus: set[int], wrapper: Sequence[str] = ()
 ) -> NativeRun:
-    """Run a benchmark under the stopwatch, and leave its output in `folder`. `wrapper` may start them both."""
+    """Run a benchmark under the stopwatch, and leave its output in `folder`.
+
+    `wrapper` may start them both.
+    """
     benchmark, report = command.benchmark, folder / "stopwatch"
     stopwatch = await command.session.helpers.program(_SOURCE)
     script = command.with_arguments(added.arguments)

@@ -47,7 +47,7 @@ async def time_sides(commands: Sides[BenchmarkCommand], settings: WallTime) -> T
         return Times(seconds=seconds(command), peak_memory=peak, counters=await read_counters(command, cpus))
 
     task = Task(f"time {benchmark.name}", commands.head.tree.root, alone=True)
-    async with commands.head.session.scheduler.turn(task):
+    async with commands.head.session.scheduler.slot(task):
         await add_pairs(settings.warm_up + settings.runs)
         while pace.needs_another_batch(
             seconds(commands.base), seconds(commands.head), settings.runs, settings.limit
@@ -57,7 +57,7 @@ async def time_sides(commands: Sides[BenchmarkCommand], settings: WallTime) -> T
     return Timing(
         base=base,
         head=head,
-        change=intervals.paired(base.seconds, head.seconds),
+        change=intervals.paired_change(base.seconds, head.seconds),
         pace=pace.of_batches(base.seconds, head.seconds, settings.runs, settings.limit),
         limit=settings.limit,
         cpus=len(cpus),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from cgci.formats.remarks import Remark
+from cgci.formats.compiler_remarks import Remark
 from cgci.model.source import Instruction
 
 

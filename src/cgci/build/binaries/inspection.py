@@ -12,11 +12,11 @@ from cgci.build.binaries.build_flaws import Flaw, FlawedBinary
 from cgci.build.binaries.compiler_output import CompilerOutput
 from cgci.build.binaries.elf import Binary
 from cgci.build.binaries.machine_code import Unoptimised
-from cgci.formats import remarks
+from cgci.formats import compiler_remarks
 from cgci.model.profile import Function, Profile
 from cgci.model.source import Codebase
 from cgci.profiles import names
-from cgci.profiles.scope import Scope
+from cgci.profiles.project_code import ProjectCode
 
 # A share is a fraction of the instructions that one side of a benchmark ran.
 _LEAST_REPORTED_SHARE = 0.15  # A flaw in less of the work, such as a test driver, is not worth a note.
@@ -36,7 +36,7 @@ class ExecutedCode(NamedTuple):
     objects: list[list[str]]  # for each program that it started: that program, then its libraries
 
 
-class Inspector:
+class BuildInspector:
     """Collects the flaws of the builds, and gives access to their compilers' output.
 
     It reads each log, binary and function once, however many benchmarks need it.
@@ -137,12 +137,12 @@ def _worth_reporting(shares_by_side: Mapping[str, dict[FlawedBinary, float]]) ->
     return findings
 
 
-def _read_remarks(log: Path) -> list[remarks.Remark]:
+def _read_remarks(log: Path) -> list[compiler_remarks.Remark]:
     """Return what a build log says about vectorised loops. There is no log if nothing was built."""
     if not log.exists():
         return []
     with log.open("rb") as lines:
-        return remarks.vectorised_loops(lines)
+        return compiler_remarks.vectorised_loops(lines)
 
 
 def _classify(binary: Binary, name: str) -> Unoptimised:
@@ -166,7 +166,7 @@ def _share_without_lines(binary: Binary, functions: FunctionShares) -> float:
     files = {function.file for function in functions if function.file}
     # Beside code that has lines, code without them may be assembly, or a static library of the system's.
     # The scope leaves out Rust's standard library, which brings its own lines to every build.
-    if any(map(Scope("").has_file, files)):
+    if any(map(ProjectCode("").has_file, files)):
         return 0
     if not files and (binary.has_debug_sections or not binary.sections):
         return 0  # Valgrind could not read the lines, and `-g` would not help.

@@ -40,7 +40,7 @@ def builder_of(binary: Path, tree: Path, *, is_rust: bool) -> Builder:
     return Builder.RUSTC if is_rust else Builder.COMPILER
 
 
-def is_environment(folder: Path) -> bool:
+def is_python_environment(folder: Path) -> bool:
     """Tell whether `folder` is the root of a Python virtual environment or a conda environment."""
     return any((folder / marker).exists() for marker in _ENVIRONMENT_MARKERS)
 
@@ -51,7 +51,7 @@ def _is_installed_dependency(binary: Path, tree: Path) -> bool:
     Such an environment holds other people's wheels, and perhaps one that was installed from the tree.
     """
     folders = _parents_within(binary, tree)
-    if not any(map(is_environment, folders)):
+    if not any(map(is_python_environment, folders)):
         return False
     site_packages = [str(folder) for folder in folders if folder.name == "site-packages"]
     for package in metadata.distributions(path=site_packages):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cgci.errors import CgciError
 from cgci.model.profile import Profile, Site
-from cgci.model.source import Frame, Frames, legible
+from cgci.model.source import Frame, Frames, replace_invalid_utf8
 from cgci.process.commands import capture
 
 # addr2line prints an address on one line, then two lines for each frame: `function`, and `file:line`.
@@ -15,7 +15,7 @@ _ADDRESS_WITH_FRAMES = re.compile(r"^0x([0-9a-f]+)\n((?:(?!0x[0-9a-f]+\n).*\n.*\
 _FRAME = re.compile(r"(.*)\n(.*):(\d+|\?).*\n")
 
 
-def frames_of(profile: Profile, tree: Path) -> Frames:
+def inlined_frames(profile: Profile, tree: Path) -> Frames:
     """Return the stack of inlined functions at each address in `profile`, the outermost first.
 
     Only programs and libraries in `tree` are read, since no others can hold the project's code.
@@ -43,7 +43,7 @@ def _run_addr2line(binary: str, addresses: Iterable[int]) -> str:
     queries = "".join(f"{address:#x}\n{address:#x}\n" for address in sorted(addresses))
     argv = ["addr2line", "--addresses", "--functions", "--inlines", "--demangle", "-e", binary]
     try:
-        return legible(capture(argv, stdin=queries))
+        return replace_invalid_utf8(capture(argv, stdin=queries))
     except CgciError:
         return ""  # The run may have deleted the binary. The profile's own lines still give an answer.
 

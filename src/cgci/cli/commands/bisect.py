@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("good")
 @click.argument("bad")
-@options.measuring
+@options.measuring_options
 @options.threshold
 @click.option("--benchmark", metavar="NAME", help="Follow only this benchmark.")
 @options.out
-@options.formats("text", "markdown", "json")
+@options.format_option("text", "markdown", "json")
 def bisect(good: str, bad: str, out: Path, style: str, **given: Any) -> None:
     """Find the commit that made a benchmark slower, and explain it.
 
@@ -28,21 +28,21 @@ def bisect(good: str, bad: str, out: Path, style: str, **given: Any) -> None:
 
     Commits that do not build or run are skipped. Results are cached, and shared with `cgci log`.
     """
-    from cgci.cli.progress import watching
+    from cgci.cli.progress import progress_display
     from cgci.pipeline.commits import bisect as pipeline
     from cgci.pipeline.request import Request
     from cgci.report.render import markdown, terminal
 
-    with watching() as watcher:
+    with progress_display() as watcher:
         bisection = pipeline.bisect(
             Request(folder=Path.cwd(), out=out.absolute(), **given), good, bad, watcher
         )
     if style == "json":
         click.echo(_as_json(bisection))
     elif style == "markdown":
-        printing.show(markdown.draw(_blocks(bisection)))
+        printing.print_output(markdown.render(_blocks(bisection)))
     else:
-        printing.show(terminal.draw(_blocks(bisection)) + "\n")
+        printing.print_output(terminal.render(_blocks(bisection)) + "\n")
 
 
 def _as_json(bisection: "Bisection") -> str:

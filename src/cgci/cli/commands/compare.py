@@ -16,7 +16,7 @@ _REGRESSION_STATUS = 3
 _LONGEST_ERROR = 600
 _FILES = {"markdown": "comment.md", "json": "result.json", "csv": "summary.csv"}
 
-reporting = options.group(options.out, options.formats("text", *_FILES))
+reporting = options.group(options.out, options.format_option("text", *_FILES))
 
 
 def _shard(text: str) -> "Shard":
@@ -28,7 +28,7 @@ def _shard(text: str) -> "Shard":
 @click.command()
 @click.argument("base", required=False)
 @click.argument("head", required=False)
-@options.measuring
+@options.measuring_options
 @options.threshold
 @click.option(
     "--description",
@@ -63,10 +63,10 @@ def exit_status(result: "Result") -> int:
 
 def run_and_print(request: "Request", style: str) -> "Result":
     """Compare, with progress on stderr, and print the result."""
-    from cgci.cli.progress import watching
+    from cgci.cli.progress import progress_display
     from cgci.pipeline.compare import command as pipeline
 
-    with watching() as watcher:
+    with progress_display() as watcher:
         result = pipeline.compare(request, watcher)
     print_result(result, request.out, style)
     return result
@@ -74,13 +74,15 @@ def run_and_print(request: "Request", style: str) -> "Result":
 
 def print_result(result: "Result", out: Path, style: str) -> None:
     """Print a result in a format, and each benchmark's error on stderr."""
-    from cgci.pipeline.output import IDLE
+    from cgci.pipeline.output import IDLE_SHARD_REPORT
     from cgci.report.comparison import summary
     from cgci.report.document import Links, code
     from cgci.report.render import terminal
 
     if style == "text":
-        printing.show(terminal.draw(IDLE if result.is_idle else summary.in_full(result, Links())) + "\n")
+        printing.print_output(
+            terminal.render(IDLE_SHARD_REPORT if result.is_idle else summary.in_full(result, Links())) + "\n"
+        )
     else:
         click.echo((out / _FILES[style]).read_text(encoding="utf-8-sig"), nl=False)
     for benchmark in result.benchmarks:

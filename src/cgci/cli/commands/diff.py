@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from cgci.cli import options, printing
-from cgci.cli.tabulating import table_options
+from cgci.cli.table_options import table_options
 
 
 @click.command()
@@ -26,9 +26,9 @@ def diff(
     # Nothing here makes cycles, and looking for them in large profiles is slow.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
-    layout = tabulate.Layout(**layout_options)
+    layout = tabulate.TableOptions(**layout_options)
     runs = inputs.read(files, names, benchmark, layout.csv_export, options.available_cores())
-    text = tabulate.drawn([tabulate.sheet_of(runs, layout)], layout)
+    text = tabulate.render([tabulate.build_view(runs, layout)], layout)
     tabulate.export(runs, layout)
     # Any format but text is for a program to read, so click must not strip anything from it.
-    printing.show(text, colour if layout.style == "text" else "always")
+    printing.print_output(text, colour if layout.style == "text" else "always")

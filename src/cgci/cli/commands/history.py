@@ -22,14 +22,14 @@ def history() -> None:
 @click.option("--push", is_flag=True, help="Then add the local branch's records to the remote's.")
 @_remote
 @click.option("--name", "suite", default="", help="Keeps a series apart, as the action's `name` does.")
-@options.measuring
+@options.measuring_options
 def record(revisions: tuple[str, ...], push: bool, remote: str | None, suite: str, **given: Any) -> None:
     """Measure commits, and record them on the local branch.
 
     Each of REVISIONS is a commit, or a range A..B of first parents, which as in git leaves A out.
     The default is HEAD. A commit that does not build or run is left out.
     """
-    from cgci.cli.progress import watching
+    from cgci.cli.progress import progress_display
     from cgci.git.repository import Repository
     from cgci.history import branch, checkout
     from cgci.pipeline.commits import backfill
@@ -37,12 +37,12 @@ def record(revisions: tuple[str, ...], push: bool, remote: str | None, suite: st
     from cgci.report.numbers import plural
 
     request = Request(folder=Path.cwd(), **given)
-    repository = Repository.around(request.folder)
-    target = checkout.remote(repository, remote, to_push=True) if push else None
-    with watching() as watcher:
+    repository = Repository.containing(request.folder)
+    target = checkout.remote_address(repository, remote, to_push=True) if push else None
+    with progress_display() as watcher:
         done = backfill.record(request, revisions or ["HEAD"], suite, watcher)
     for gap in done.gaps:
-        printing.complain(gap)
+        printing.print_error(gap)
     if not done.measured:
         raise CgciError("No commit could be measured, so nothing was recorded.", "See the reasons above.")
     known = f"; {done.measured - done.added:,} already there" if done.measured > done.added else ""
@@ -53,7 +53,7 @@ def record(revisions: tuple[str, ...], push: bool, remote: str | None, suite: st
 
 @history.command()
 @click.argument("revision", required=False)
-@options.formats("text", "csv", "html")
+@options.format_option("text", "csv", "html")
 @click.option(
     "--last",
     type=click.IntRange(min=1),
@@ -77,20 +77,22 @@ def show(revision: str | None, style: str, last: int | None, remote: str | None,
     from cgci.report.numbers import plural
     from cgci.report.render import terminal
 
-    repository = Repository.around(Path.cwd())
-    source = checkout.remote(repository, remote)
+    repository = Repository.containing(Path.cwd())
+    source = checkout.remote_address(repository, remote)
     shown = overview.read(
         repository, None if local else source, revision, last or _DEFAULT_LAST[style], moves=style == "html"
     )
-    if shown.elsewhere:
+    if shown.commits_left_out:
         click.echo(
-            f"cgci: left out {plural(shown.elsewhere, 'recorded commit')} outside this line of first "
+            f"cgci: left out {plural(shown.commits_left_out, 'recorded commit')} outside this line of first "
             "parents. Name a revision to see another line.",
             err=True,
         )
     if style == "text":
-        printing.show(terminal.draw(timeline.blocks(shown)) + "\n")
+        printing.print_output(terminal.render(timeline.blocks(shown)) + "\n")
     elif style == "csv":
-        printing.show(timeline.csv(shown), "always")
+        printing.print_output(timeline.csv(shown), "always")
     else:
-        printing.show(dashboard.render(shown, Links(repository=checkout.website(source) if source else None)))
+        printing.print_output(
+            dashboard.render(shown, Links(repository=checkout.website(source) if source else None))
+        )

@@ -20,13 +20,13 @@ def init(yes: bool, build_system: str | None) -> int:
 
     The project is configured in a temporary copy, and nothing is overwritten unless you say so when asked.
     """
-    from cgci.cli.printing import show
+    from cgci.cli.printing import print_output
     from cgci.report.document import printable
     from cgci.scaffold.proposal import propose
 
     proposal = propose(Path.cwd(), build_system, _print_message)
     for name, text in proposal.files.items():
-        show(printable(f"==> {name} <==\n{text}\n"))
+        print_output(printable(f"==> {name} <==\n{text}\n"))
     for note in proposal.notes:
         _print_message(note)
     can_ask = sys.stdin and sys.stdin.isatty()

@@ -25,7 +25,7 @@ from cgci.formats.callgrind.line_kinds import (
 )
 from cgci.model.arrays import Array, Numbering, exact, narrow, run_starts, spread
 from cgci.model.profile import Function
-from cgci.model.rows import OWN, Rows
+from cgci.model.rows import NO_CALLEE, Rows
 
 
 class _FunctionNumbering(Numbering[tuple[str, str, str]]):
@@ -104,7 +104,7 @@ class ParserState:
         cost_lines, is_call = cost_lines[kept], is_call[kept]
         file = _source_files(in_force, cost_lines)
         function = self._functions_in_force(in_force, cost_lines)
-        callee = np.full(len(kept), OWN, np.int32)
+        callee = np.full(len(kept), NO_CALLEE, np.int32)
         if is_call.any():
             callee[is_call] = self._callees(in_force, cost_lines[is_call], caller_files=file[is_call])
         return Rows(

@@ -8,7 +8,7 @@ import numpy as np
 from cgci.formats.callgrind.decoder import DecodedLines
 from cgci.formats.callgrind.keys import KeyDecoder
 from cgci.formats.callgrind.parser_state import ParserState
-from cgci.model.arrays import across, sums_by
+from cgci.model.arrays import iter_rows, sums_by
 from cgci.model.profile import Function, Profile
 from cgci.model.rows import RowAccumulator
 
@@ -37,7 +37,7 @@ class PartAccumulator:
         """Add the costs in the next lines of the current part."""
         rows = self.state.rows(lines).merged()
         if rows:
-            self.totals = list(map(add, self.totals, rows.costs[rows.is_own].sum(axis=0).tolist()))
+            self.totals = list(map(add, self.totals, rows.costs[rows.is_self_cost].sum(axis=0).tolist()))
             self._rows.add(rows)
 
     def profile(self) -> Profile:
@@ -46,9 +46,9 @@ class PartAccumulator:
         functions = cast(list[Function], self.state.functions.things)
         # The costs of calls go to a spare number, which saves making a copy of the rows without them.
         spare = len(functions)
-        costs = sums_by(np.where(rows.is_own, rows.function, spare), rows.costs, size=spare + 1)
-        executed = np.flatnonzero(np.bincount(rows.function[rows.is_own]))
-        self_costs = {functions[number]: cost for number, cost in across(executed, costs[executed])}
+        costs = sums_by(np.where(rows.is_self_cost, rows.function, spare), rows.costs, size=spare + 1)
+        executed = np.flatnonzero(np.bincount(rows.function[rows.is_self_cost]))
+        self_costs = {functions[number]: cost for number, cost in iter_rows(executed, costs[executed])}
         if not self._detailed:
             return Profile(self.events, self_costs)
         return Profile(self.events, self_costs, rows=rows, functions=functions, files=self._files.copy())

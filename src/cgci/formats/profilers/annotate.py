@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from cgci.formats import limits
 from cgci.formats.callgrind.events import event_names
 from cgci.formats.malformed import Malformed, quoted
-from cgci.formats.source import Text
+from cgci.formats.streams import NumberedLines
 from cgci.model.profile import Function, Profile, accumulate
 
 REMEDY = "Write the report again, or pass the profile that it was made from."
@@ -22,7 +22,7 @@ _COST = re.compile(r" *+(-?[0-9][0-9,]{0,31}|\.)(?: ++\((?:[-\d .,%]++|[ n/a,]++
 _FILE_AND_NAME = re.compile(r"((?:[A-Za-z]:[\\/])?[^:]*+):(.*)")
 
 
-def parse(text: Text, detailed: bool) -> Profile:
+def parse(text: NumberedLines, detailed: bool) -> Profile:
     """Return the self cost of each function in the report. There is no detail for `detailed` to add."""
     settings, totals_line = _read_preamble(text)
     profile = Profile(event_names(settings.get("Events shown", "")))
@@ -56,7 +56,7 @@ def parse(text: Text, detailed: bool) -> Profile:
     return profile
 
 
-def _read_preamble(text: Text) -> tuple[dict[str, str], str]:
+def _read_preamble(text: NumberedLines) -> tuple[dict[str, str], str]:
     """Read as far as the line of totals. Return the report's settings, and that line."""
     settings: dict[str, str] = {}
     for line in text:
@@ -83,7 +83,7 @@ def _reaches_threshold(settings: dict[str, str], listed: dict[str, int], totals:
     return listed[sort_event] * 100 >= percent * totals[sort_event]
 
 
-def _table_lines(text: Text, heading: str) -> Iterator[str]:
+def _table_lines(text: NumberedLines, heading: str) -> Iterator[str]:
     """Skip to the table with this heading, and yield its lines, including the blank ones."""
     if not any(line.endswith(f" {heading}") for line in text):
         raise Malformed(f"there is no {heading} table, so the report is cut short")

@@ -5,7 +5,7 @@ from functools import cache
 
 from cgci.formats.malformed import MAX_QUOTED_LENGTH, Malformed, quoted
 from cgci.formats.profile_builder import ProfileBuilder, parse_decimal
-from cgci.formats.source import Text
+from cgci.formats.streams import NumberedLines
 from cgci.model.profile import Function, Profile
 
 REMEDY = "Each line of collapsed stacks is frames joined by `;`, a blank, and a count."
@@ -16,7 +16,7 @@ _COUNT = re.compile(r"[0-9]{1,24}(?:\.[0-9]{1,24})?")
 _BETWEEN_FRAMES = re.compile(r";(?! \w+\])")
 
 
-def parse(text: Text, detailed: bool) -> Profile:
+def parse(text: NumberedLines, detailed: bool) -> Profile:
     """Return each function's self cost and, if `detailed`, the stacks and the calls in them."""
     builder = ProfileBuilder([_EVENT], keep_stacks=detailed)
     function_named = cache(lambda name: Function(object="", file="", name=name))

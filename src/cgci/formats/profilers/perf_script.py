@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from cgci.formats.malformed import Malformed, quoted
 from cgci.formats.profile_builder import ProfileBuilder
-from cgci.formats.source import Text
+from cgci.formats.streams import NumberedLines
 from cgci.model.profile import Function, Profile
 
 REMEDY = "Write the file again with `perf script` and its default fields."
@@ -34,7 +34,7 @@ class _PerfRecord:
     frames: list[Function] = field(default_factory=list)
 
 
-def parse(text: Text, detailed: bool) -> Profile:
+def parse(text: NumberedLines, detailed: bool) -> Profile:
     """Return each function's self cost and, if `detailed`, the stacks and the calls in them."""
     builder = ProfileBuilder(keep_stacks=detailed)
     for record in _read_records(text):
@@ -48,7 +48,7 @@ def parse(text: Text, detailed: bool) -> Profile:
     return profile
 
 
-def _read_records(text: Text) -> Iterator[_PerfRecord]:
+def _read_records(text: NumberedLines) -> Iterator[_PerfRecord]:
     record = None
     for line in text:
         if not line or line.startswith("#"):

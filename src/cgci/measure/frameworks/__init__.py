@@ -10,6 +10,6 @@ FRAMEWORKS: dict[str, Framework] = {
 }
 
 
-def of(case: Case) -> Framework:
+def for_case(case: Case) -> Framework:
     """Return the framework that runs `case`."""
     return FRAMEWORKS[str(case.framework)]

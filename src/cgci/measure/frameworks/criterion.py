@@ -1,7 +1,7 @@
 """Support for Criterion, the Rust framework.
 
 Each batch is one call to a `Bencher::iter*` method. Those are never inlined, so callgrind can write a dump
-where each batch begins and ends. laps.c adds a dump at each clock read.
+where each batch begins and ends. timed_sections.c adds a dump at each clock read.
 """
 
 import re
@@ -19,9 +19,9 @@ from cgci.measure.frameworks.framework import (
     exact_pattern,
     fixed_width,
 )
-from cgci.measure.valgrind import Dump
+from cgci.measure.valgrind.images import Dump
 
-_CLOCK_READ = "cgci_mark_read"  # the function that laps.c calls at each one
+_CLOCK_READ = "cgci_mark_read"  # the function that timed_sections.c calls at each one
 # A batch with one timed section reads the clock at both ends of the batch, and at both ends of the section.
 _READS_OF_A_SIMPLE_BATCH = 4
 _NEVER = 10**11  # a clock read that no run reaches
@@ -46,18 +46,18 @@ class Criterion(Framework):
     signatures = (b"CRITERION_HOME", b"Criterion Benchmark")
     mark = re.compile(r"<?criterion::bencher::\w*Bencher(<.*>|>)::iter(_\w+)?(::<.*>)?(::h[0-9a-f]{16})?")
 
-    async def cases(self, command: str, run_program: RunProgram) -> list[str]:
+    async def list_cases(self, command: str, run_program: RunProgram) -> list[str]:
         """Return the names that `--list` prints."""
         arguments = ["--list"]
         if "--bench" not in command.split():
             arguments.append("--bench")
         return re.findall(r"^(.+): bench(?:mark)?$", await run_program(arguments), re.MULTILINE)
 
-    def kept(self, words: list[str]) -> list[str]:
+    def command_prefix(self, words: list[str]) -> list[str]:
         """Return only the program, because Criterion takes one filter, and no flag twice."""
         return words[:1]
 
-    def counting(self, case: str, plan: IterationPlan, folder: Path) -> Invocation:
+    def counted_invocation(self, case: str, plan: IterationPlan, folder: Path) -> Invocation:
         """Return how to run `case` once as a test, or else in growing batches until the clock jumps."""
         if plan.iterations == 1:
             mode, jump_at_read = ["--test"], _NEVER
@@ -83,7 +83,7 @@ class Criterion(Framework):
             trigger   enter  read   read   read  read   read  read   leave
             read for         batch  start  stop  start  stop  batch
             timed                          yes          yes
-            coarse           yes    yes    yes   yes    yes   yes    yes
+            whole batch      yes    yes    yes   yes    yes   yes    yes
 
         A plain `iter` has nothing to leave out, so its batch is taken whole.
         """
@@ -100,20 +100,20 @@ class Criterion(Framework):
         else:
             case_reads_clock = len(reads) % 2 == 1
         has_untimed_parts = "::iter_" in dumps[end].trigger
-        coarse = has_untimed_parts and (plan.coarse or case_reads_clock or not reads)
+        whole_batch = has_untimed_parts and (plan.whole_batch or case_reads_clock or not reads)
 
-        if has_untimed_parts and not coarse:
+        if has_untimed_parts and not whole_batch:
             timed = _between_starts_and_stops(dumps, reads)
         else:
             timed = dumps[start + 1 : end + 1]
         return TimedSections(
             dumps=timed,
             iterations=2 ** (batch_count - 1),
-            coarse=coarse,
+            whole_batch=whole_batch,
             jump_points={} if case_reads_clock else _jump_points(dumps[:start]),
         )
 
-    def timing(self, case: str, folder: Path) -> Invocation:
+    def native_invocation(self, case: str, folder: Path) -> Invocation:
         """Return how to run `case` natively, for much less time than Criterion would take by default."""
         short_run = ["--warm-up-time=1", "--measurement-time=1", "--sample-size=10", "--nresamples=1001"]
         return Invocation(
@@ -121,7 +121,7 @@ class Criterion(Framework):
             env={"CRITERION_HOME": str(folder / "criterion")},
         )
 
-    def seconds(self, folder: Path) -> float:
+    def seconds_per_iteration(self, folder: Path) -> float:
         """Return Criterion's median time for an iteration."""
         try:
             (file,) = folder.glob("criterion/**/new/estimates.json")

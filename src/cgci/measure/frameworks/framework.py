@@ -1,8 +1,8 @@
 """The interface through which cgci lists, counts and times the cases of a benchmark framework.
 
 A framework runs a case in ever larger *batches* of iterations, until one batch lasts long enough. Under cgci
-the clock all but stands still, until preload/laps.c makes it *jump*. The batch with the jump is therefore the
-last, and choosing when to jump chooses the number of iterations.
+the clock all but stands still, until preload/timed_sections.c makes it *jump*. The batch with the jump is
+therefore the last, and choosing when to jump chooses the number of iterations.
 
 A *timed section* lasts from a start of the framework's timer to its next stop. Callgrind writes a dump at
 both ends, so the dumps between them hold exactly the work that the framework would have timed.
@@ -14,8 +14,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cgci.measure.pinning import MOMENT_A_READ
-from cgci.measure.valgrind import Dump
+from cgci.measure.pinning import REALISTIC_STEP
+from cgci.measure.valgrind.images import Dump
 
 # This runs the program natively with the given arguments added, and returns what it printed.
 RunProgram = Callable[[Sequence[str]], Awaitable[str]]
@@ -28,7 +28,7 @@ class IterationPlan:
     iterations: int = 1  # the target, for each thread and repetition
     # The timed section (Google Benchmark) or clock read (Criterion) at which the clock jumps, from 1.
     clock_jump_at: int = 1
-    coarse: bool = False  # whether to count the last batch whole, with the parts that are left untimed
+    whole_batch: bool = False  # whether to count the last batch whole, with the parts that are left untimed
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class TimedSections:
 
     dumps: list[Dump]
     iterations: int  # how many were run, or 0 if the plan could not be kept to
-    coarse: bool  # whether the dumps also hold the untimed parts of the batch
+    whole_batch: bool  # whether the dumps also hold the untimed parts of the batch
     # This maps each number of iterations that can be had to the `clock_jump_at` that gives it.
     # It only means something for a run of one iteration.
     jump_points: dict[int, int] = field(default_factory=dict)
@@ -64,19 +64,19 @@ class Framework(ABC):
     mark: re.Pattern[str]  # matches a dump's trigger only in the program that runs a case
 
     @abstractmethod
-    async def cases(self, command: str, run_program: RunProgram) -> list[str]:
+    async def list_cases(self, command: str, run_program: RunProgram) -> list[str]:
         """Return the names of the cases that `command` would run."""
 
-    def kept(self, words: list[str]) -> list[str]:
+    def command_prefix(self, words: list[str]) -> list[str]:
         """Return the words of the user's command that a single case's command begins with."""
         return words
 
     def clock_step(self, case: str) -> int:
         """Return the nanoseconds by which each read advances the pinned clock while `case` runs."""
-        return MOMENT_A_READ
+        return REALISTIC_STEP
 
     @abstractmethod
-    def counting(self, case: str, plan: IterationPlan, folder: Path) -> Invocation:
+    def counted_invocation(self, case: str, plan: IterationPlan, folder: Path) -> Invocation:
         """Return how to run `case` under callgrind, with the iterations that `plan` asks for."""
 
     @abstractmethod
@@ -88,11 +88,11 @@ class Framework(ABC):
         """
 
     @abstractmethod
-    def timing(self, case: str, folder: Path) -> Invocation:
+    def native_invocation(self, case: str, folder: Path) -> Invocation:
         """Return how to run `case` natively, with the framework keeping time itself."""
 
     @abstractmethod
-    def seconds(self, folder: Path) -> float:
+    def seconds_per_iteration(self, folder: Path) -> float:
         """Return the time of one iteration, from the report that a native run left in `folder`."""
 
 

@@ -1,7 +1,7 @@
 """Support for Google Benchmark.
 
-laps.c recognises each start and stop of the framework's timer by its clock reads, and has callgrind write a
-dump there. So the program needs no symbols.
+timed_sections.c recognises each start and stop of the framework's timer by its clock reads, and has callgrind
+write a dump there. So the program needs no symbols.
 """
 
 import math
@@ -21,16 +21,16 @@ from cgci.measure.frameworks.framework import (
     exact_pattern,
     fixed_width,
 )
-from cgci.measure.pinning import MILLISECOND_A_READ, MOMENT_A_READ
-from cgci.measure.valgrind import Dump
+from cgci.measure.pinning import MILLISECOND_STEP, REALISTIC_STEP
+from cgci.measure.valgrind.images import Dump
 
-# laps.c calls these functions, and each call triggers a dump.
+# timed_sections.c calls these functions, and each call triggers a dump.
 _TIMER_START = "cgci_mark_start"
 _TIMER_STOP = "cgci_mark_stop"
 _TOO_MANY_SECTIONS = "cgci_mark_too_many"
 
-_CPU_JUMP_SECONDS = 3600  # as in laps.c
-_LEAST_GAP_SECONDS = 100  # far above what clock reads add up to, and far below laps.c's GAP_SECONDS
+_CPU_JUMP_SECONDS = 3600  # as in timed_sections.c
+_LEAST_GAP_SECONDS = 100  # far above what clock reads add up to, and far below timed_sections.c's GAP_SECONDS
 
 # A batch that lasts `min_time` seconds is the last. The right value depends on which clock the case uses.
 _MIN_TIME_BY_CPU = 100.0  # only a jump reaches it
@@ -75,7 +75,7 @@ class GoogleBenchmark(Framework):
     signatures = (b"RegisterBenchmarkInternal", b"benchmark_list_tests", b"RunSpecifiedBenchmarks")
     mark = re.compile(_TIMER_START)
 
-    async def cases(self, command: str, run_program: RunProgram) -> list[str]:
+    async def list_cases(self, command: str, run_program: RunProgram) -> list[str]:
         """Return the names that the program lists, less whatever else its `main` prints."""
         list_flags = ["--benchmark_list_tests=true", "--benchmark_format=console"]
         # What the program prints when no case matches comes from its `main`, not from the framework.
@@ -91,9 +91,9 @@ class GoogleBenchmark(Framework):
 
         Such a case never sees the jump, and must reach its `MinTime` by its own clock reads.
         """
-        return MILLISECOND_A_READ if "/manual_time" in case else MOMENT_A_READ
+        return MILLISECOND_STEP if "/manual_time" in case else REALISTIC_STEP
 
-    def counting(self, case: str, plan: IterationPlan, folder: Path) -> Invocation:
+    def counted_invocation(self, case: str, plan: IterationPlan, folder: Path) -> Invocation:
         """Return how to run `case` in growing batches until the clock jumps."""
         wall_jump_seconds = 0.0
         if "/real_time" in case:
@@ -124,7 +124,7 @@ class GoogleBenchmark(Framework):
             trigger   start  stop  start  stop  start  stop  start  stop
             section   1            2            3            4
             timed                                      yes          yes
-            coarse                                     yes   yes    yes
+            whole batch                                yes   yes    yes
         """
         rows = _read_rows(folder)
         triggers = [dump.trigger for dump in dumps]
@@ -137,7 +137,7 @@ class GoogleBenchmark(Framework):
             raise CgciError("Its timer was not seen to start.", "Link it to the C library dynamically.")
         if len(starts) < plan.clock_jump_at:
             # The case's own waits made a batch long enough before the clock could jump.
-            return TimedSections(dumps=dumps, iterations=0, coarse=plan.coarse)
+            return TimedSections(dumps=dumps, iterations=0, whole_batch=plan.whole_batch)
 
         threads = rows[0].threads
         repetitions = max(rows[0].repetitions, len(rows))
@@ -146,25 +146,27 @@ class GoogleBenchmark(Framework):
         # A timer of the case's own looks like a pause. Then nothing between the marks is left out.
         seems_to_pause = sections_per_batch > threads
         case_has_timer = running_timers[-1] > 0 or (seems_to_pause and any(map(_includes_a_gap, rows)))
-        coarse = plan.coarse or case_has_timer
+        whole_batch = plan.whole_batch or case_has_timer
 
         first = starts[plan.clock_jump_at - 1]
         last = max(index for index, trigger in enumerate(triggers) if trigger in (_TIMER_START, _TIMER_STOP))
         # The work that follows a trigger is in the next dump.
-        timed = [dumps[index + 1] for index in range(first, last) if coarse or running_timers[index]]
+        timed = [dumps[index + 1] for index in range(first, last) if whole_batch or running_timers[index]]
         case_sets_iterations = rows[0].iterations > threads
         return TimedSections(
             dumps=timed,
             iterations=sum(row.iterations for row in rows),
-            coarse=coarse,
-            jump_points={} if coarse or case_sets_iterations else _jump_points(sections_per_batch, threads),
+            whole_batch=whole_batch,
+            jump_points={}
+            if whole_batch or case_sets_iterations
+            else _jump_points(sections_per_batch, threads),
         )
 
-    def timing(self, case: str, folder: Path) -> Invocation:
+    def native_invocation(self, case: str, folder: Path) -> Invocation:
         """Return how to run `case` natively, for less time than the framework would take by default."""
         return Invocation(_arguments(case, folder, _MIN_TIME_OF_NATIVE_RUN))
 
-    def seconds(self, folder: Path) -> float:
+    def seconds_per_iteration(self, folder: Path) -> float:
         """Return the wall time of an iteration, as the mean over the repetitions."""
         rows = _read_rows(folder)
         return sum(row.real_time * _SECONDS_PER_UNIT[row.time_unit] for row in rows) / len(rows)
@@ -188,10 +190,10 @@ def _running_timers(triggers: list[str]) -> list[int]:
 
 
 def _includes_a_gap(row: _GoogleRow) -> bool:
-    """Tell whether the framework's timer ran on through what laps.c took for a pause.
+    """Tell whether the framework's timer ran on through what timed_sections.c took for a pause.
 
-    Within timed sections CPU time only jumps, by whole hours. Between them laps.c adds a gap, which is not
-    a whole hour, and so shows as a remainder.
+    Within timed sections CPU time only jumps, by whole hours. Between them timed_sections.c adds a gap, which
+    is not a whole hour, and so shows as a remainder.
     """
     seconds = row.cpu_time * _SECONDS_PER_UNIT[row.time_unit] * row.iterations * row.threads
     return abs(math.remainder(seconds, _CPU_JUMP_SECONDS)) > _LEAST_GAP_SECONDS

@@ -42,7 +42,7 @@ static void wait_ran_out(int64_t duration) {
 }
 
 /* Lets a framework's preload make the clock jump. */
-void cgci_skip_ahead(int64_t duration) { __sync_add_and_fetch(&elapsed, duration); }
+void cgci_advance_clock(int64_t duration) { __sync_add_and_fetch(&elapsed, duration); }
 
 static int64_t nanoseconds(const struct timespec *time) { return time->tv_sec * SECOND + time->tv_nsec; }
 static struct timespec timespec(int64_t time) { return (struct timespec){time / SECOND, time % SECOND}; }

@@ -114,8 +114,8 @@ async def programs_of(
     setting = f"target.'cfg(all())'.runner={json.dumps([str(recorder)])}"
     script = f"{command['cargo']} --config {shlex.quote(setting)}{command['words']}"
     env, log = session.build_environment | benchmark.env, session.build_log(tree)
-    async with session.scheduler.turn(
-        Task(f"build {benchmark.name} ({tree.name})", tree.root, owns_tree=True)
+    async with session.scheduler.slot(
+        Task(f"build {benchmark.name} ({tree.name})", tree.root, exclusive_in_tree=True)
     ):
         done = await supervise(
             in_shell(script), cwd=tree.root / benchmark.cwd, env=env, stdout=log, stderr=log, timeout=timeout

@@ -82,7 +82,7 @@ async def _cases(command: BenchmarkCommand) -> list[Benchmark]:
         return [] if await _is_idle_test_runner(command, program, words) else [benchmark]
     if benchmark.function:
         raise CgciError(f"`function` cannot narrow a {framework.title} case.", f"Remove it. {_AS_WRITTEN}")
-    run = shlex.join(framework.kept(words)) if words and framework is recognised else benchmark.run
+    run = shlex.join(framework.command_prefix(words)) if words and framework is recognised else benchmark.run
     names = dict.fromkeys(await _case_names(command, framework))
     return [Case.of(benchmark, case=name, run=run, framework=framework.key) for name in names if name]
 
@@ -95,7 +95,7 @@ async def _is_idle_test_runner(command: BenchmarkCommand, program: Path, words: 
 
 async def _case_names(command: BenchmarkCommand, framework: Framework) -> list[str]:
     try:
-        return await framework.cases(command.benchmark.run, command.stdout_with)
+        return await framework.list_cases(command.benchmark.run, command.stdout_with)
     except CgciError as error:
         problem = f"Could not list its {framework.title} cases. {error.problem}"
         raise CgciError(problem, f"{error.remedy} {_AS_WRITTEN}", error.log) from None

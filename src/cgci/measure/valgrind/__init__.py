@@ -1,5 +1,1 @@
 """Start valgrind, and read the files that it leaves."""
-
-from cgci.measure.valgrind.images import Dump
-
-__all__ = ["Dump"]

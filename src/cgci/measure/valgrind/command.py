@@ -77,7 +77,7 @@ class Launcher:
         return [str(self._write()), *words]
 
     def for_shell(self, command: str, own_preload: str) -> list[str]:
-        """Write the script, and return the command line that counts all that a shell starts, but not the shell.
+        """Write the script, and return the command line that counts what a shell starts, but not the shell.
 
         `own_preload` is the benchmark's own LD_PRELOAD.
         """

@@ -35,7 +35,9 @@ def record(request: Request, revisions: Sequence[str], suite: str, watcher: Watc
         commits = list(dict.fromkeys(commits_named(measurer.repository, revisions)))
         outcomes = run_to_completion(_measure_with_parents(measurer, commits))
         new_records = _records(measurer, outcomes, suite)
-    with branch.opened(checkout.own(measurer.repository), like=commits[0]) as history:
+    with branch.open_history(
+        checkout.local_address(measurer.repository), example_commit=commits[0]
+    ) as history:
         return Backfill(len(new_records), history.append(new_records), gaps_in(list(outcomes.values())))
 
 
@@ -43,8 +45,8 @@ def push(repository: Repository, remote: Address) -> int:
     """Add to the remote's history the checkout's records that it lacks, and return how many."""
     head = repository.resolve("HEAD")
     with (
-        branch.opened(checkout.own(repository), like=head) as local,
-        branch.opened(remote, like=head) as shared,
+        branch.open_history(checkout.local_address(repository), example_commit=head) as local,
+        branch.open_history(remote, example_commit=head) as shared,
     ):
         return shared.absorb(local)
 
@@ -83,13 +85,16 @@ def _records(
         }
         if benchmarks:
             new_records.append(
-                records.of_commit(Revision(commit=commit), environment, benchmarks, suite=suite)
+                records.from_commit(Revision(commit=commit), environment, benchmarks, suite=suite)
             )
     return new_records
 
 
 def _build_definition(measurer: CommitMeasurer) -> str:
-    """Return a digest of what bears on every count. Unlike the cache's key, it is the same on any like machine."""
+    """Return a digest of what bears on every count.
+
+    Unlike the cache's key, it is the same on any like machine.
+    """
     environment, toolchain = measurer.session.build_environment, measurer.session.toolchain
     # A proxy changes no code. It may also hold a password, as may `pass-env`, and a digest is published.
     flags = {name: environment.get(name) for name in TOOLCHAIN_VARIABLES if "proxy" not in name.lower()}

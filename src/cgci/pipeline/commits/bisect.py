@@ -37,11 +37,14 @@ class Bisection:
 
 
 def bisect(request: Request, good: str, bad: str, watcher: Watcher) -> Bisection:
-    """Return the first bad commit. The search takes one sample a commit, and a comparison confirms its answer."""
+    """Return the first bad commit.
+
+    The search takes one sample a commit, and a comparison confirms its answer.
+    """
     with open_measurer(request, watcher) as measurer:
         repository = measurer.repository
         good, bad = repository.resolve(good), repository.resolve(bad)
-        if good == bad or repository.ask("merge-base", good, bad) != good:
+        if good == bad or repository.try_git("merge-base", good, bad) != good:
             raise UsageError("GOOD must be an ancestor of BAD.", "Give the older commit first.")
         boundary = run_to_completion(_Search(measurer).between(good, bad))
 
@@ -51,7 +54,8 @@ def bisect(request: Request, good: str, bad: str, watcher: Watcher) -> Bisection
     if is_gradual and not _has_risen_since_start(request, boundary, watcher):
         raise CgciError(
             f"The rise at {short_id(boundary.first_bad)} does not repeat under other seeds, so it is noise.",
-            f"`cgci compare {short_id(good)} {short_id(bad)}` names what varies. Steady that, or raise the limit.",
+            f"`cgci compare {short_id(good)} {short_id(bad)}` names what varies. "
+            "Steady that, or raise the limit.",
         )
     return Bisection(
         boundary, repository.git("log", "-1", "--format=%s", boundary.first_bad), result, is_gradual
@@ -86,7 +90,7 @@ class _Search:
         boundary = await self._search_line(good, bad)
         # A merge only delivers what happened on its branch.
         while not boundary.skipped and (branch := self._repository.find(f"{boundary.first_bad}^2")):
-            fork = self._repository.ask("merge-base", boundary.last_good, branch)
+            fork = self._repository.try_git("merge-base", boundary.last_good, branch)
             if not fork or not await self._is_bad(fork, branch):
                 break
             boundary = await self._search_line(fork, branch)
@@ -107,14 +111,14 @@ class _Search:
         return Boundary(good, line[low], line[low + 1 : high], line[high])
 
     async def _is_bad(self, good: str, commit: str) -> bool | None:
-        """Return whether any benchmark has risen at a commit, or None if one that may have was not measured."""
+        """Return whether any benchmark has risen at a commit, or None if a gap leaves that open."""
         rises = (await self._rises(good, commit)).values()
         if any(rises):
             return True
         return None if None in rises else False
 
     async def _rises(self, good: str, commit: str) -> dict[str, bool | None]:
-        """Return whether each benchmark has risen past a limit since `good`, or None if it was not measured."""
+        """Return whether each benchmark has risen past a limit since `good`, or None for a gap."""
         before, after = await self._measurer.measure([good, commit])
         config = self._measurer.config
         rises: dict[str, bool | None] = dict.fromkeys(before)

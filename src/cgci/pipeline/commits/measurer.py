@@ -132,7 +132,10 @@ class CommitMeasurer:
     async def _measure_commit(
         self, commit: str, methods: Mapping[str, Method]
     ) -> dict[str, Measurement | Refusal]:
-        """Return one commit's outcomes. Its tree is built if one of them needs it, and is removed afterwards."""
+        """Return one commit's outcomes.
+
+        Its tree is built if one of them needs it, and is removed afterwards.
+        """
         async with AsyncExitStack() as stack:
             building: asyncio.Task[_BuiltCommit] | None = None
 
@@ -221,7 +224,7 @@ class CommitMeasurer:
 @contextmanager
 def open_measurer(request: Request, watcher: Watcher) -> Iterator[CommitMeasurer]:
     """Yield a measurer that uses the working tree's configuration and harness."""
-    repository = Repository.around(request.folder)
+    repository = Repository.containing(request.folder)
     config = request.config(repository).only(request.benchmark)
     with (
         tempfile.TemporaryDirectory(prefix="cgci-logs-") as logs,

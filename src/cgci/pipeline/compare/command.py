@@ -18,15 +18,18 @@ from cgci.verdict import acceptance, rule_changes
 
 
 def compare(request: Request, watcher: Watcher) -> Result:
-    """Return the result, and write the output folder. That is written even if an error stops the comparison."""
-    with output.filling(request.out, request.shard) as (result, sections):
+    """Return the result, and write the output folder.
+
+    That is written even if an error stops the comparison.
+    """
+    with output.writing_result(request.out, request.shard) as (result, sections):
         run_to_completion(_compare(request, watcher, result, sections))
     return result
 
 
 async def _compare(request: Request, watcher: Watcher, result: Result, sections: list[Section]) -> None:
     """Fill in `result` and `sections` step by step, so that a failure still says what was being compared."""
-    repository = Repository.around(request.folder)
+    repository = Repository.containing(request.folder)
     config = request.config(repository).only(request.benchmark)
     revisions = _revisions(request, repository)
     result.base, result.head = revisions

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cgci.attribution import causes
-from cgci.attribution.case import ProfiledSide
+from cgci.attribution.analysis import ProfiledSide
 from cgci.build.binaries import build_flaws, symbols
 from cgci.build.binaries.build_flaws import Flaw
-from cgci.build.binaries.inspection import ExecutedCode, Inspector
+from cgci.build.binaries.inspection import BuildInspector, ExecutedCode
 from cgci.errors import as_cgci_error
 from cgci.measure.run import Run
 from cgci.measure.session import Session, Tree
@@ -25,7 +25,7 @@ from cgci.process import graphviz
 from cgci.profiles import identity
 from cgci.report import page
 from cgci.report.page.page_input import PageInput
-from cgci.report.page.sections import section
+from cgci.report.page.sections import build_section
 from cgci.verdict.decide import leading_finding
 from cgci.verdict.judge import MeasuredComparison
 from cgci.verdict.measuring import FirstRun
@@ -57,7 +57,7 @@ class Explainer:
         self.sections: list[page.Section] = []  # They are added as benchmarks finish.
         self._session, self._trees, self._change = session, trees, change
         self._profiles_folder = profiles_folder
-        self._inspector = Inspector()
+        self._inspector = BuildInspector()
 
     @property
     def notes_on_builds(self) -> list[str]:
@@ -112,7 +112,7 @@ class Explainer:
                 frames=list(frames[shown]) if shown in frames else None,
                 rows=rows,
             )
-            self.sections.append(section(page_input, graphviz.draw))
+            self.sections.append(build_section(page_input, graphviz.render_svg))
         return details
 
     def of_head(self, name: str, stem: str, first: FirstRun) -> Details:
@@ -128,13 +128,13 @@ class Explainer:
             details.functions = _function_costs(rows, run, INSTRUCTIONS)
             columns = [Column(tree.name, run.profile)]
             page_input = PageInput(name=name, event=INSTRUCTIONS.key, columns=columns, roots=[str(tree.root)])
-            self.sections.append(section(page_input, graphviz.draw))
+            self.sections.append(build_section(page_input, graphviz.render_svg))
         return details
 
     def _frames(self, runs: Sides[Run]) -> Sides[Frames]:
         return Sides(
-            symbols.frames_of(runs.base.profile, self._trees.base.root),
-            symbols.frames_of(runs.head.profile, self._trees.head.root),
+            symbols.inlined_frames(runs.base.profile, self._trees.base.root),
+            symbols.inlined_frames(runs.head.profile, self._trees.head.root),
         )
 
     def _explain(

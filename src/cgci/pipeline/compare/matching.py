@@ -132,8 +132,8 @@ def _pair(
 def _names_a_new_file(benchmark: Benchmark, trees: Sides[Tree]) -> bool:
     """Return whether the command names a file or folder that only head has.
 
-    That is the only sign of a new benchmark where base has no configuration to ask. It is looked for before any
-    run, which may write a file that the command names.
+    That is the only sign of a new benchmark where base has no configuration to ask. It is looked for before
+    any run, which may write a file that the command names.
     """
     words = [benchmark.stdin or "."]
     with suppress(ValueError):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cgci.attribution import causes
-from cgci.attribution.case import ProfiledSide
+from cgci.attribution.analysis import ProfiledSide
 from cgci.model.profile import Function, Profile, accumulate
 from cgci.model.result import LARGEST_COUNT
 from cgci.profiles import units
@@ -95,4 +95,4 @@ def _copy_sites(original: Profile, renamed: Profile, new_names: dict[Function, F
     files = [function.file for function in functions]
     lines = np.where(groups.spread(np.array(is_in_function_file)), original.rows.line, 0)
     rows = replace(original.rows, file=original.rows.function, line=lines)
-    renamed.add_rows(rows[rows.is_own & groups.spread(np.array(is_kept))], functions, files)
+    renamed.add_rows(rows[rows.is_self_cost & groups.spread(np.array(is_kept))], functions, files)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from cgci.process import graphviz
-from cgci.profiles.scope import source_root
+from cgci.profiles.project_code import source_root
 from cgci.report import page
 from cgci.report.page.page_input import PageInput
-from cgci.report.page.sections import section
+from cgci.report.page.sections import build_section
 from cgci.report.runs.blocks import table_blocks
 from cgci.report.runs.view import RunTableView
 
@@ -16,7 +16,7 @@ _SUMMARY_ROWS = 10  # The page lists the functions below its summary, so the sum
 def render_page(views: list[RunTableView], figures: Sequence[str]) -> str:
     """Return a page with a summary of each table, and a section that explores its last run."""
     page_inputs = filter(None, map(_page_input, views))
-    sections = [section(page_input, graphviz.draw) for page_input in page_inputs]
+    sections = [build_section(page_input, graphviz.render_svg) for page_input in page_inputs]
     summary = [block for view in views for block in table_blocks(view, figures, max_rows=_SUMMARY_ROWS)]
     return page.render(summary, sections)
 

@@ -20,7 +20,7 @@ def with_inclusive_costs(table: RunTable) -> RunTable:
         for index, row in enumerate(table.rows):
             for spelling in row.spellings[column]:
                 numbers[spelling] = index
-        (flow,) = CallGraph([profile], [numbers]).flows
+        (flow,) = CallGraph([profile], [numbers]).costs_by_profile
         for index in flow.at_most:
             table.rows[index].is_upper_bound = True
         event_index = profile.events.index(table.event)

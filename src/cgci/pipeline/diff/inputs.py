@@ -68,7 +68,7 @@ def _load_all(files: Sequence[str], benchmark: str | None, cores: int) -> list[l
         return list(map(load_file, files))
     from cgci.process import workers
 
-    return list(workers.mapped(load_file, files, cores))
+    return list(workers.parallel_map(load_file, files, cores))
 
 
 def _size_if_shareable(file: str) -> int:

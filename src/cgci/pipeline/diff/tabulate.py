@@ -27,7 +27,7 @@ _CHARTED_ROWS = 6  # Each function takes a chart of its own, so only a few fit i
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class TableOptions:
     """Holds the options that `cgci diff` and `cgci log` share, and `--inclusive`."""
 
     style: str = "text"  # --format
@@ -62,15 +62,15 @@ class Layout:
         return list(dict.fromkeys(self.show))
 
 
-def sheet_of(
-    runs: list[Column], layout: Layout, title: str | None = None, *, explained: bool = True
+def build_view(
+    runs: list[Column], layout: TableOptions, title: str | None = None, *, explained: bool = True
 ) -> RunTableView:
     """Return the runs' table, with the rows to show and, if `explained`, the causes of the last change."""
     if layout.inclusive:
         # A function with no self cost still needs a row for its inclusive cost.
         for run in runs:
             if run.profile:
-                run.profile.list_callers()
+                run.profile.add_zero_cost_functions()
     table = _self_cost_table(runs, layout)
     references = table.reference_columns(layout.relative_to)
     explanation = Explanation([], [])
@@ -90,23 +90,23 @@ def sheet_of(
     )
 
 
-def drawn(sheets: list[RunTableView], layout: Layout) -> str:
+def render(views: list[RunTableView], layout: TableOptions) -> str:
     """Render the tables in the format that was asked for. JSON and CSV hold only the first."""
     match layout.style:
         case "json":
-            return exports.render_json(sheets[0])
+            return exports.render_json(views[0])
         case "csv":
-            return exports.render_csv(sheets[0].table, sheets[0].shown_rows)
+            return exports.render_csv(views[0].table, views[0].shown_rows)
         case "markdown":
-            return render_comment(sheets, layout.figures)
+            return render_comment(views, layout.figures)
         case "html":
             from cgci.pipeline.diff.html_page import render_page
 
-            return render_page(sheets, layout.figures)
-    return terminal.draw([block for view in sheets for block in table_blocks(view, layout.figures)]) + "\n"
+            return render_page(views, layout.figures)
+    return terminal.render([block for view in views for block in table_blocks(view, layout.figures)]) + "\n"
 
 
-def export(runs: list[Column], layout: Layout) -> None:
+def export(runs: list[Column], layout: TableOptions) -> None:
     """Write the files that `--csv-export` and `--export-graph` ask for."""
     if not layout.csv_export and not layout.export_graph:
         return
@@ -119,11 +119,11 @@ def export(runs: list[Column], layout: Layout) -> None:
         _write_atomically(layout.export_graph, _render_chart(table, layout.pattern))
 
 
-def _self_cost_table(runs: list[Column], layout: Layout) -> RunTable:
+def _self_cost_table(runs: list[Column], layout: TableOptions) -> RunTable:
     return RunTable.from_runs(runs, choose_event(runs, layout.event), layout.replacements)
 
 
-def _rows_to_show(table: RunTable, layout: Layout) -> tuple[list[TableRow], int]:
+def _rows_to_show(table: RunTable, layout: TableOptions) -> tuple[list[TableRow], int]:
     """Return the rows to show, and how many more a limit on their number leaves out."""
     shows_everything = layout.everything or layout.is_for_programs
     rows = select_rows(

@@ -20,7 +20,7 @@ _SIZES = [
 def render_comment(result: Result, links: Links, trends: Mapping[str, Trend] | None = None) -> str:
     """Return the fullest report, as Markdown, that GitHub accepts as a comment."""
     for size in _SIZES:
-        text = markdown.draw(summarise(result, links, size, trends))
+        text = markdown.render(summarise(result, links, size, trends))
         if len(text.encode()) <= markdown.MAX_BYTES:
             break
     return text

@@ -98,7 +98,8 @@ def _remarks_on_noise(benchmark: BenchmarkResult) -> Iterator[Line]:
 def _variation(benchmark: BenchmarkResult, spread: float) -> Line:
     label = metrics.named(benchmark.event).label
     line = prose(
-        f"Over {benchmark.samples} samples its {label} vary by {numbers.percent(spread)} with no change to the code"
+        f"Over {benchmark.samples} samples its {label} vary by {numbers.percent(spread)} "
+        "with no change to the code"
     )
     if functions := [code(names.for_display(name)) for name in benchmark.varying[:_MOST_VARYING_FUNCTIONS]]:
         line += [Span(", mostly in "), *joined(functions)]

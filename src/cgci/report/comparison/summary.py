@@ -17,7 +17,7 @@ from cgci.report.document import (
     Paragraph,
     Span,
     code,
-    listing,
+    log_tail,
     prose,
     strong,
 )
@@ -53,7 +53,7 @@ def summarise(
             _footer(result, links),
         ]
     ranked = sorted(result.benchmarks, key=_rank)
-    drifts = trend.drifting(ranked, trends or {})
+    drifts = trend.drifts_by_benchmark(ranked, trends or {})
     notable: list[BenchmarkResult] = []
     quiet: list[BenchmarkResult] = []
     for benchmark in ranked:
@@ -67,7 +67,7 @@ def summarise(
 
     blocks: list[Block] = [Heading(first), *map(Paragraph, others)]
     blocks += [Paragraph([Span("⚠️ "), *prose(note)]) for note in result.notes[: size.explained]]
-    blocks += trend.warnings(drifts, links, size.explained)
+    blocks += trend.drift_warnings(drifts, links, size.explained)
     blocks += totals.table(notable, size.rows, trends)
     blocks += _errors(notable, size)
     explicable = [b for b in notable if b.error is None or (b.base and b.head)]
@@ -119,7 +119,7 @@ def _errors(benchmarks: list[BenchmarkResult], size: ReportSize) -> Iterator[Blo
 def _error(subject: Line, error: str, log: str | None, size: ReportSize) -> Iterator[Block]:
     yield Paragraph([*subject, *prose(error)])
     if log:
-        yield listing(log, size.log_lines)
+        yield log_tail(log, size.log_lines)
 
 
 def _closing_folds(

@@ -40,7 +40,7 @@ def table(
         if is_timed:
             row.append(timing.cell(benchmark))
         if trends:
-            row.append(trend.cell(benchmark, trends.get(benchmark.name)))
+            row.append(trend.sparkline_cell(benchmark, trends.get(benchmark.name)))
         totals.rows.append(row)
     if len(benchmarks) > most:
         return [totals, Paragraph(prose(f"And {len(benchmarks) - most:,} more, in `summary.csv`."))]

@@ -42,14 +42,16 @@ def sparkline(trend: Trend, *unrecorded: CountChange | None) -> str:
     return text
 
 
-def cell(benchmark: BenchmarkResult, trend: Trend | None) -> Line:
+def sparkline_cell(benchmark: BenchmarkResult, trend: Trend | None) -> Line:
     """Return a table cell with the benchmark's sparkline, whose last bar is the change under review."""
     if not trend or not benchmark.head:
         return []
     return [code(sparkline(trend, count_change(benchmark)))]
 
 
-def drifting(benchmarks: Sequence[BenchmarkResult], trends: Mapping[str, Trend]) -> dict[str, Drift]:
+def drifts_by_benchmark(
+    benchmarks: Sequence[BenchmarkResult], trends: Mapping[str, Trend]
+) -> dict[str, Drift]:
     """Return the drift of each benchmark that has any, counting the change under review, worst first."""
     drifts = {}
     for benchmark in benchmarks:
@@ -60,7 +62,7 @@ def drifting(benchmarks: Sequence[BenchmarkResult], trends: Mapping[str, Trend])
     return dict(sorted(drifts.items(), key=lambda item: -item[1].percent))
 
 
-def warnings(drifts: Mapping[str, Drift], links: Links, most: int) -> list[Block]:
+def drift_warnings(drifts: Mapping[str, Drift], links: Links, most: int) -> list[Block]:
     """Return a warning for each of the first `most` drifts, and a line that counts the rest."""
     lines = [drift_warning(name, drift, links) for name, drift in list(drifts.items())[:most]]
     if rest := len(drifts) - len(lines):

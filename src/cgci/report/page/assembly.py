@@ -64,7 +64,7 @@ def render(blocks: list[Block], sections: list[Section]) -> str:
 def _summary_html(blocks: list[Block]) -> str:
     """Return the blocks as HTML, made from the comment's own Markdown so that both say the same."""
     parser = MarkdownIt("commonmark").enable("table")
-    tokens = parser.parse(markdown.draw(blocks))
+    tokens = parser.parse(markdown.render(blocks))
     for token in tokens:
         # The page's policy forbids the inline style with which a column is aligned.
         if token.attrs.pop("style", None):

@@ -68,7 +68,7 @@ class Diagram:
         """
         edges_into: dict[int, list[Edge]] = defaultdict(list)
         for edge in self.graph.edges:
-            if any(edge in flow.costs for flow in self.graph.flows):
+            if any(edge in flow.costs for flow in self.graph.costs_by_profile):
                 _, callee = edge
                 edges_into[callee].append(edge)
         nodes, edges = set(functions), set()
@@ -90,13 +90,17 @@ class Diagram:
         return nodes, edges
 
     def _self_amount(self, function: int) -> int:
-        return change_or_cost([flow.own.get(function) for flow in self.graph.flows], self.event_index)
+        return change_or_cost(
+            [flow.own.get(function) for flow in self.graph.costs_by_profile], self.event_index
+        )
 
     def _call_amount(self, edge: Edge) -> int:
         """Return the inclusive amount of an edge's calls, or zero where recursion hides it on either side."""
-        if any(edge in flow.edges and edge not in flow.costs for flow in self.graph.flows):
+        if any(edge in flow.edges and edge not in flow.costs for flow in self.graph.costs_by_profile):
             return 0
-        return change_or_cost([flow.costs.get(edge) for flow in self.graph.flows], self.event_index)
+        return change_or_cost(
+            [flow.costs.get(edge) for flow in self.graph.costs_by_profile], self.event_index
+        )
 
     def _node(self, function: int, threshold: float, *, is_cause: bool) -> str:
         """Return the DOT statement for a function, which is coloured if its amount reaches `threshold`."""
@@ -116,14 +120,14 @@ class Diagram:
         amount = self._call_amount(edge)
         label = [f" {self._format(amount)}"] if amount else []
         if not self.graph.is_sampled:
-            distinct_counts = dict.fromkeys(flow.counts[edge] for flow in self.graph.flows)
+            distinct_counts = dict.fromkeys(flow.counts[edge] for flow in self.graph.costs_by_profile)
             label.append(f" {' → '.join(map(numbers.count, distinct_counts))}×")
         style = f'class="{self._css_class(amount)}", penwidth={1 + 2 * abs(amount) / largest_call:.1f}'
         return f"f{caller} -> f{callee} [{style}, label={_quote_label(label)}]"
 
     @property
     def _is_comparison(self) -> bool:
-        return len(self.graph.flows) > 1
+        return len(self.graph.costs_by_profile) > 1
 
     def _format(self, amount: int) -> str:
         if self.decimals:

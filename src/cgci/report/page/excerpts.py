@@ -16,7 +16,9 @@ _MAX_LINE_LENGTH = 300
 _MAX_LINES_FOR_EXACT_DIFF = 2000  # Without difflib's junk heuristic, a huge file takes minutes.
 
 
-def excerpt(path: str, base: str, head: str, blamed: Collection[int], max_lines: int) -> tuple[list[ListedLine], int]:
+def excerpt(
+    path: str, base: str, head: str, blamed: Collection[int], max_lines: int
+) -> tuple[list[ListedLine], int]:
     """Return the lines to show of the diff between two texts, and how many more there was no room for.
 
     `blamed` are line numbers in head. A *row* is a position in the whole diff.

@@ -94,5 +94,5 @@ def _with_every_function(profile: Profile) -> Profile:
     if profile.unlisted is not None:
         return profile
     completed = replace(profile, self_costs=dict(profile.self_costs))
-    completed.list_callers()
+    completed.add_zero_cost_functions()
     return completed

@@ -25,7 +25,7 @@ RenderGraph = Callable[[str], str | None]  # It turns DOT into SVG, or gives Non
 _MAX_HEADING_LENGTH = 16  # A longer name, such as a file's path, does not fit above a column of numbers.
 
 
-def section(page_input: PageInput, render_graph: RenderGraph) -> Section:
+def build_section(page_input: PageInput, render_graph: RenderGraph) -> Section:
     """Return one benchmark's section of the page. A column with no profile is left out.
 
     Call it while the files of `page_input.change` still exist.
@@ -45,7 +45,7 @@ def section(page_input: PageInput, render_graph: RenderGraph) -> Section:
     # This comes before the index is read, because a traced run can add functions to it.
     trace = None
     traced = units.aligned(page_input.traced, decimals) if page_input.traced else profiles
-    if traced[0].events and (CallGraph.is_in(traced) or _have_line_costs(traced)):
+    if traced[0].events and (CallGraph.is_available(traced) or _have_line_costs(traced)):
         trace = _trace_data(page_input, traced, index, decimals=decimals, render_graph=render_graph)
         pairs = zip(page_input.traced or [], measured, strict=False)
         trace["isOtherRun"] = any(traced_run is not measured_run for traced_run, measured_run in pairs)
@@ -80,7 +80,7 @@ def _trace_data(
     event = _event_to_show(page_input.event, traced[0].events)
     event_index = traced[0].events.index(event)
     data: dict[str, object] = {"event": event, "totals": _totals_by_event(traced)}
-    graph = CallGraph(traced, function_numbers) if CallGraph.is_in(traced) else None
+    graph = CallGraph(traced, function_numbers) if CallGraph.is_available(traced) else None
     if graph:
         blamed = [number for cause in page_input.causes for number in index.find(cause.function, cause.file)]
         dot = Diagram(graph, index, event_index, decimals=decimals.get(event, 0)).dot(blamed)

@@ -118,7 +118,7 @@ class SourceView:
     def _self_costs_with_lines(self, profile: Profile, numbers: Numbers) -> Counter[_FunctionInFile]:
         """Return the self cost whose line is known, by function and file."""
         costs: Counter[_FunctionInFile] = Counter()
-        with_lines = replace(profile, rows=profile.rows[profile.rows.is_own & (profile.rows.line > 0)])
+        with_lines = replace(profile, rows=profile.rows[profile.rows.is_self_cost & (profile.rows.line > 0)])
         places, groups = with_lines.places()
         sums = groups.sums(with_lines.rows.costs[:, self.event_index]).tolist()
         for (function, file), cost in zip(places, sums, strict=True):

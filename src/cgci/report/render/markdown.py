@@ -23,7 +23,7 @@ _BARE_WORD = re.compile(
 _RUNNER_COMMAND = re.compile(r"^([^:a-zA-Z0-9]*)::", re.MULTILINE)
 
 
-def draw(blocks: list[Block]) -> str:
+def render(blocks: list[Block]) -> str:
     """Return the blocks as Markdown that ends in a newline."""
     return "\n\n".join(map(_render_block, blocks)) + "\n"
 
@@ -39,7 +39,7 @@ def _render_block(block: Block) -> str:
             without_commands = _RUNNER_COMMAND.sub(r"\1: :", text)
             return f"{fence}text\n{without_commands}\n{fence}"
         case Fold(title, blocks):
-            return f"<details><summary>{title}</summary>\n\n{draw(blocks)}\n</details>"
+            return f"<details><summary>{title}</summary>\n\n{render(blocks)}\n</details>"
         case Table(labels, figures, rows):
             heading = [[Span(text)] for text in labels + figures]
             rule = "|" + "---|" * len(labels) + "--:|" * len(figures)

@@ -13,7 +13,7 @@ _COLUMN_GAP = "  "
 _COMMAND_SEARCH_LENGTH = 40
 
 
-def draw(blocks: list[Block]) -> str:
+def render(blocks: list[Block]) -> str:
     """Return the blocks as text with colours, which `click.echo` removes where they are not wanted."""
     return "\n\n".join(_render_blocks(blocks))
 

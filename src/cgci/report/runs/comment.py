@@ -25,7 +25,7 @@ def render_comment(views: list[RunTableView], figures: Sequence[str]) -> str:
         blocks: list[Block] = []
         for view in views:
             blocks += table_blocks(view, figures, max_rows=max_rows, max_runs=max_runs)
-        text = markdown.draw(blocks)
+        text = markdown.render(blocks)
         share_of_limit = len(text.encode()) / markdown.MAX_BYTES
         if share_of_limit <= 1:
             return text
@@ -35,4 +35,4 @@ def render_comment(views: list[RunTableView], figures: Sequence[str]) -> str:
             max_runs = max(_MIN_RUNS, max_runs // 2)
         else:
             notice = Paragraph([Span("More benchmarks are not shown.")])
-            return render_comment(views[: len(views) // _TABLE_DIVISOR], figures) + markdown.draw([notice])
+            return render_comment(views[: len(views) // _TABLE_DIVISOR], figures) + markdown.render([notice])

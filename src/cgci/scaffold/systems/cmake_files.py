@@ -75,11 +75,15 @@ def targets(project: ProjectCopy, build: Path) -> Iterator[CMakeTarget]:
         if target["type"] == "UTILITY":  # An example is a target that formats every file.
             continue
         folder = project.path_in_tree(target["paths"]["source"])
-        is_own = folder / LISTS_FILE in project.files and not any(map(folder.is_relative_to, third_party))
+        is_self_cost = folder / LISTS_FILE in project.files and not any(
+            map(folder.is_relative_to, third_party)
+        )
         yield CMakeTarget(
             id=target["id"],
             name=target["name"],
-            executable=target["artifacts"][0]["path"] if is_own and target["type"] == "EXECUTABLE" else None,
+            executable=target["artifacts"][0]["path"]
+            if is_self_cost and target["type"] == "EXECUTABLE"
+            else None,
             sources=project.repository_files(source["path"] for source in target.get("sources", [])),
             link_flags=_split_fragments(target.get("link", {}).get("commandFragments", [])),
             missing_flags=set(_missing_flags(target)),

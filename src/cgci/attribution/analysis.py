@@ -12,7 +12,7 @@ from cgci.model.events import COUNTED, CYCLES
 from cgci.model.profile import Profile
 from cgci.model.sides import Sides
 from cgci.model.source import Change, Codebase, Frames
-from cgci.profiles.scope import Scope
+from cgci.profiles.project_code import ProjectCode
 
 _NOISE_FLOOR = 0.0005  # of the total cost; a smaller change is never a cause
 
@@ -42,7 +42,7 @@ class Attribution:
         events = _events_needed(sides.head.profile, event)
 
         def in_source(side: ProfiledSide, codebase: Codebase | None) -> SourceProfile:
-            scope = Scope.for_profile(side.profile, codebase)
+            scope = ProjectCode.for_profile(side.profile, codebase)
             return map_to_source(
                 side.profile, side.frames, scope, events, includes_libraries=includes_libraries
             )

@@ -1,7 +1,7 @@
 import pytest
 
 from cgci.config import Config
-from cgci.verdict import policy
+from cgci.verdict.acceptance import read_acceptances
 
 CONFIG = Config().overridden(None, ["./bench --size 3"], None, [])
 
@@ -15,7 +15,7 @@ CONFIG = Config().overridden(None, ["./bench --size 3"], None, [])
     ],
 )
 def test_a_line_as_people_paste_it(text):
-    acceptances, notes = policy.read_acceptances([text], CONFIG)
+    acceptances, notes = read_acceptances([text], CONFIG)
     assert ([(a.ceiling, a.reason) for a in acceptances.values()], notes) == ([(7.5, "safer")], [])
 
 
@@ -30,5 +30,5 @@ def test_a_line_as_people_paste_it(text):
     ],
 )
 def test_a_line_that_accepts_nothing(text, note):
-    acceptances, notes = policy.read_acceptances([text], CONFIG)
+    acceptances, notes = read_acceptances([text], CONFIG)
     assert not acceptances and (note in notes[0] if note else not notes)

@@ -11,7 +11,7 @@ from cgci.errors import CgciError
 from cgci.process.commands import capture
 
 # These are shell patterns for the names of the tools that are refused.
-LAUNCHERS = (
+BUILD_TOOLS = (
     *("make", "gmake", "ninja", "cmake", "ctest", "meson", "just"),
     *("bazel", "bazelisk", "cargo", "cargo-*"),
 )
@@ -30,7 +30,7 @@ class _CtestListing(BaseModel):
     tests: list[_CtestTest]
 
 
-def refusal(record: Path, tree: Path, env: dict[str, str]) -> CgciError:
+def error_for(record: Path, tree: Path, env: dict[str, str]) -> CgciError:
     """Return the error for a benchmark that started a build tool, with what to run instead.
 
     The file `record` holds the folder in which the tool was started and then its command line, with a NUL

@@ -6,7 +6,7 @@ from collections import defaultdict
 from cgci.formats import limits
 from cgci.formats.malformed import Malformed, quoted
 from cgci.formats.profile_builder import ExactCost, ProfileBuilder, parse_decimal
-from cgci.formats.source import Text
+from cgci.formats.streams import NumberedLines
 from cgci.model.profile import Profile
 
 REMEDY = "Write it with `perf stat -x, -o FILE`, which keeps the program's own output out of the file."
@@ -44,7 +44,7 @@ _COUNTER_PATTERNS = [
 ]
 
 
-def parse(text: Text, detailed: bool) -> Profile:
+def parse(text: NumberedLines, detailed: bool) -> Profile:
     """Return a profile whose whole cost is unlisted. There is no detail for `detailed` to add."""
     totals: dict[str, ExactCost] = defaultdict(int)
     seen: set[tuple[str, ...]] = set()

@@ -111,5 +111,5 @@ table_options = options.group(
         default="default",
         help="By default only on a terminal, and unless NO_COLOR is set.",
     ),
-    options.formats("text", "markdown", "json", "csv", "html"),
+    options.format_option("text", "markdown", "json", "csv", "html"),
 )

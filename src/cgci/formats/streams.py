@@ -9,7 +9,7 @@ from typing import BinaryIO
 from cgci.formats import limits
 from cgci.formats.malformed import Malformed
 
-CHUNK = 2**18  # This many bytes are few enough for a batch's columns to fit in the processor's cache.
+CHUNK_BYTES = 2**18  # This many bytes are few enough for a batch's columns to fit in the processor's cache.
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -37,7 +37,7 @@ def read_chunks(stream: BinaryIO) -> Iterator[bytes]:
     try:
         raw = _PeekedStream(stream)
         plain = gzip.open(raw) if raw.is_gzip else raw  # type: ignore[call-overload]  # noqa: SIM115
-        while chunk := plain.read(CHUNK):
+        while chunk := plain.read(CHUNK_BYTES):
             if b"\0" in chunk:
                 raise Malformed(
                     "this is binary data, or text that is not UTF-8",
@@ -107,7 +107,7 @@ def read_whole(chunks: Iterable[bytes]) -> bytes:
     return bytes(data)
 
 
-class Text:
+class NumberedLines:
     """Yields decoded lines and counts them. A second loop over it carries on where the first one stopped.
 
     Bytes that are not UTF-8 are replaced, since a symbol may hold any.

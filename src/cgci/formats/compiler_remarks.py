@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-FLAGS = re.compile(r"-fopt-info|-Rpass=")  # These make a compiler print its remarks.
+REMARK_FLAGS = re.compile(r"-fopt-info|-Rpass=")  # These make a compiler print its remarks.
 
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[A-Za-z]")
 # This must not match "basic block part vectorized", nor Clang's "interleaved loop", which is still scalar.

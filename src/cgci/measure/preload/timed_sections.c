@@ -1,4 +1,4 @@
-/* Preloaded ahead of pin.c into a benchmark framework, to fix its number of iterations and to mark its
+/* Preloaded ahead of clocks.c into a benchmark framework, to fix its number of iterations and to mark its
  * timed sections. A timed section lasts from a start of the framework's timer to its next stop.
  *
  * A framework repeats a case in ever larger batches until one lasts long enough. The pinned clock all but
@@ -9,7 +9,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #define MILLISECOND 1000000 /* in nanoseconds */
 
@@ -23,8 +25,8 @@
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-/* pin.c defines this. It advances the pinned clock by so many nanoseconds. */
-void cgci_skip_ahead(int64_t duration);
+/* clocks.c defines this. It advances the pinned clock by so many nanoseconds. */
+void cgci_advance_clock(int64_t duration);
 
 /* The clock jumps at this read or timed section, counted from 1, and at each later one. The setting for the
  * framework that is not in use is 0. */
@@ -66,7 +68,7 @@ static void on_cpu_time_read(void) {
   if (is_timing && section >= jump_at_section) {
     __sync_add_and_fetch(&extra_cpu_seconds, CPU_JUMP_SECONDS);
     /* The case may have deadlines of its own, so wall time jumps only where it must, and no further. */
-    cgci_skip_ahead(wall_jump_ms * MILLISECOND);
+    cgci_advance_clock(wall_jump_ms * MILLISECOND);
   }
   if (section <= MOST_SECTIONS) {
     if (is_timing) {
@@ -85,7 +87,7 @@ static void on_cpu_time_read(void) {
 static void on_criterion_read(void) {
   static long reads;
   reads++;
-  if (reads >= jump_at_read) cgci_skip_ahead(CRITERION_JUMP);
+  if (reads >= jump_at_read) cgci_advance_clock(CRITERION_JUMP);
   if (reads <= 2 * MOST_SECTIONS) cgci_mark_read();
 }
 
@@ -103,12 +105,9 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
 
 /* Before 1.8, this is how Google Benchmark reads a process's CPU time. */
 int getrusage(__rusage_who_t who, struct rusage *usage) {
-  static __typeof__(&getrusage) next_getrusage;
-  if (!next_getrusage) {
-    initialise();
-    next_getrusage = dlsym(RTLD_NEXT, "getrusage");
-  }
-  int status = next_getrusage(who, usage);
+  if (!pinned_clock_gettime) initialise();
+  /* The times are replaced below, so this bypasses clocks.c, which would report a use of real time. */
+  int status = syscall(SYS_getrusage, who, usage);
   struct timespec now;
   pinned_clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
   usage->ru_utime = (struct timeval){now.tv_sec + extra_cpu_seconds, now.tv_nsec / 1000};

@@ -17,14 +17,14 @@ _LIBRARY_NAME = combined_pattern(lambda language: language.library_name_patterns
 
 
 @dataclass(frozen=True)
-class Scope:
+class ProjectCode:
     """Says which code is the project's. Without a codebase, that is whatever does not look like a library."""
 
     root: str
     codebase: Codebase | None = None
 
     @classmethod
-    def for_profile(cls, profile: Profile, codebase: Codebase | None) -> "Scope":
+    def for_profile(cls, profile: Profile, codebase: Codebase | None) -> "ProjectCode":
         """Return the scope of a codebase, or else one whose root is guessed from the profile."""
         return cls(codebase.root if codebase else source_root(profile), codebase)
 
@@ -53,7 +53,7 @@ class Scope:
 
 def source_root(profile: Profile) -> str:
     """Guess the checkout's folder, for a profile that comes without one."""
-    scope = Scope("")
+    scope = ProjectCode("")
     has_file = cache(scope.has_file)
     places: set[tuple[str, str]] = set()
     for symbol in profile.self_costs:
