@@ -31,7 +31,7 @@ _PLANTED: Columns = {
     "Cycles only": lambda group: sum(o.case.event != "Ir" for o in group),
     "True size": lambda group: _range([o.true_size for o in group], ".1f") + "%",
     "Largest error, points": lambda group: f"{max(abs(o.difference - o.true_size) for o in group):.2f}",
-    "Draws": lambda group: _range([o.result["draws"] for o in group], "d"),
+    "Samples": lambda group: _range([o.result["draws"] for o in group], "d"),
 }
 
 
@@ -53,7 +53,7 @@ def _table(outcomes: list[Outcome], columns: Columns) -> str:
 
 def line(outcome: Outcome) -> str:
     result = outcome.result
-    facts = [outcome.verdict, f"{outcome.difference:+.4f}%", f"draws {result['draws']}"]
+    facts = [outcome.verdict, f"{outcome.difference:+.4f}%", f"samples {result['draws']}"]
     if outcome.true_size is not None:
         facts.append(f"true size {outcome.true_size:+.2f}%")
     if result["event"] != "Ir":

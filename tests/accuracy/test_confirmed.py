@@ -1,4 +1,4 @@
-"""One draw is not a verdict."""
+"""One sample is not a verdict."""
 
 import pytest
 from projects import config, program
@@ -45,6 +45,64 @@ def test_a_static_string_that_moves_to_a_pages_end_is_not_a_regression(project):
     outcome = project.change(program(body, text.format(64)), program(body, text.format(4080)))
     assert outcome.delta() > 200000
     assert outcome["bench"]["verdict"] == "noisy" and "lie in memory" in outcome.comment
+
+
+STRINGS = 'static struct {{ char gap[{}], a[8], b[8]; }} __attribute__((aligned(4096))) s = {{"", "abcdef", "abcdeg"}};'
+COMPARE_STRINGS = "char *volatile a = s.a; volatile int sum = 0; for (int i = 0; i < 100000; i++) sum += strcmp(a, s.b) > 0;"
+WALK = """
+    __attribute__((noipa)) void walk(void) {{
+      static volatile int cells[1 << 22]; volatile long stride = {};
+      for (long i = 0, step = stride; i < 500000; i++) cells[i * step % (1 << 22)]++;
+    }}
+"""
+COUNT = "__attribute__((noipa)) void count(void) {{\n  for (volatile int i = 0; i < {}; i++);\n}}\n"
+
+
+def outcomes(benchmark):
+    return {finding["metric"]: finding["outcome"] for finding in benchmark["findings"]}
+
+
+def test_layout_in_one_metric_does_not_hide_a_regression_in_another(project):
+    base, head = (
+        program(f"{COMPARE_STRINGS} walk();", STRINGS.format(gap) + WALK.format(stride))
+        for gap, stride in ((64, 1), (4080, 1031))
+    )
+    benchmark = project.change(base, head)["bench"]
+    assert (benchmark["verdict"], outcomes(benchmark)) == ("regression", {"Ir": "layout", "cycles": "rose"})
+    assert benchmark["causes"][0]["function"] == "walk"
+
+
+def test_layout_that_saves_instructions_does_not_hide_a_rise_in_them(project):
+    base, head = (
+        program(f"{COMPARE_STRINGS} count();", STRINGS.format(gap) + COUNT.format(rounds))
+        for gap, rounds in ((4080, 100000), (64, 140000))
+    )
+    outcome = project.change(base, head)
+    assert outcome.delta() < 0 and outcomes(outcome["bench"])["Ir"] == "rose"
+    assert outcome["bench"]["causes"][0]["function"] == "count"
+    assert "more instructions" in outcome.comment.splitlines()[0] and "is set aside" in outcome.comment
+
+
+def test_the_metric_furthest_past_its_limit_leads_and_another_cause_is_told_too(project):
+    base, head = (
+        program("count(); walk();", COUNT.format(rounds) + WALK.format(stride))
+        for rounds, stride in ((10000, 1), (25000, 1031))
+    )
+    outcome = project.change(base, head)
+    causes = {finding["metric"]: finding["causes"][0]["function"] for finding in outcome["bench"]["findings"]}
+    assert (outcome["bench"]["event"], causes) == ("cycles", {"Ir": "count", "cycles": "walk"})
+    headline, *_ = outcome.comment.splitlines()
+    assert "estimated cycles" in headline and outcome.comment.index("`walk`") < outcome.comment.index(
+        "`count`"
+    )
+
+
+def test_a_function_named_like_a_string_routine_is_the_projects_own(project):
+    base, head = (
+        program("stringify();", COUNT.format(n).replace("count", "stringify")) for n in (100000, 120000)
+    )
+    outcome = project.change(base, head)
+    assert (outcome["bench"]["verdict"], outcome.runs()) == ("regression", 2)
 
 
 def test_more_work_in_a_string_routine_is_a_regression(project):

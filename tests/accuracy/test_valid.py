@@ -31,6 +31,10 @@ FAILURES = {
     "empty": (": > /dev/null", "empty profile"),
     "function": ({"run": "./bench ok", "function": "nonesuch"}, "No function called `nonesuch`"),
     "setup": ({"run": "./bench ok", "setup": "false"}, "`setup` exited with status 1"),
+    "iterations": ({"run": "./bench ok", "iterations": 5}, "`iterations` is for a framework's cases"),
+    "long-stdin": ({"run": "./bench ok", "stdin": "x" * 300}, "There is no file"),
+    "long-cwd": ({"run": "./bench ok", "cwd": "x" * 300}, "There is no folder"),
+    "unforeseen": ('./bench ok; rm "$CGCI_PIN"', "cgci met an unexpected `FileNotFoundError`"),
 }
 NOW = "double now(void) { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec + t.tv_nsec / 1e9; }"
 CLOCK_DRIVEN = {
@@ -102,6 +106,45 @@ def test_a_failure_that_a_script_hides_is_not_a_speed_up(project):
         program("spin(500000);"), program("if (argc == 1) return 1; spin(500000);"), toml
     )
     assert outcome.verdicts == {"background": "failed", "missing": "failed"}
+
+
+BACKGROUND = "./bench & ./bench & wait"
+WAYS_TO_GIVE_UP = {
+    "exit": ({"run": BACKGROUND}, "exit(1)"),
+    "_exit": ({"run": BACKGROUND}, "_exit(1)"),
+    "quick_exit": ({"run": "./bench & ./bench &"}, "quick_exit(1)"),
+    "system call": ({"run": BACKGROUND}, "syscall(SYS_exit_group, 1)"),
+    "in a script": ({"run": "sh -c './bench; true'"}, "syscall(SYS_exit_group, 1)"),
+    "unpinned": ({"run": BACKGROUND, "pin": False}, "exit(1)"),
+    "no limit on instructions": ({"run": BACKGROUND, "limits": {"Ir": False}}, "exit(1)"),
+    "loose limit": ({"run": BACKGROUND, "limits": {"Ir": 99}}, "exit(1)"),
+    "static": ({"run": "./static & ./static & wait"}, "exit(1)"),
+    "static orphan": ({"run": "./static & ./static &"}, "exit(1)"),
+}
+
+
+def test_every_way_to_give_up_in_the_background_is_a_failure(project):
+    benchmarks = {name: keys | {"env": {"WAY": name}} for name, (keys, _) in WAYS_TO_GIVE_UP.items()}
+    giving_up = "".join(
+        f'if (!strcmp(getenv("WAY"), "{name}")) {statement};\n'
+        for name, (_, statement) in WAYS_TO_GIVE_UP.items()
+    )
+    toml = config("cc -O2 -g bench.c -o bench && cc -O2 -g -static bench.c -o static", **benchmarks)
+    outcome = project.change(
+        program("spin(500000);"), program(f"{giving_up}spin(500000);", "#include <sys/syscall.h>"), toml
+    )
+    found = {
+        benchmark["name"]: (benchmark["verdict"], benchmark["reason"])
+        for benchmark in outcome.result["benchmarks"]
+    }
+    assert found == dict.fromkeys(WAYS_TO_GIVE_UP, ("failed", "process-failed"))
+
+
+def test_a_process_that_fails_on_both_sides_hides_no_improvement(project):
+    toml = config(bench="./bench; grep -q absent bench.c || true")
+    assert project.change(program("spin(900000);"), program("spin(300000);"), toml).verdicts == {
+        "bench": "improvement"
+    }
 
 
 def test_a_worker_that_its_parent_stops_has_not_crashed(project):

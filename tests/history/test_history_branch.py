@@ -143,7 +143,8 @@ def test_a_look_up_fetches_no_function_costs_and_no_later_record(host):
 
 def test_only_a_measured_commit_is_recorded(host):
     failed, dirty, huge = (host.result(1) for _ in range(3))
-    failed.error, dirty.head.dirty, huge.benchmarks[0].name = "It broke.", True, "x" * 2**24
+    failed.error, dirty.head.dirty = "It broke.", True
+    huge.benchmarks[0] = huge.benchmarks[0].model_copy(update={"name": "x" * 2**24})
     record_result(failed, host.url, host.env)
     for refused, message in [(dirty, "uncommitted"), (huge, "larger than")]:
         with pytest.raises(CgciError, match=message):

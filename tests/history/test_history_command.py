@@ -53,6 +53,18 @@ def test_local_records_merge_with_the_remotes_and_leave_the_checkout_alone(proje
     assert "<code>spin</code>" in shallow.cgci("history", "show", "--format=html").stdout
 
 
+def test_a_process_that_gave_up_is_never_stored_as_an_improvement(project):
+    toml = config(bench="./bench & ./bench & wait")
+    bodies = ("spin(500000);", "_exit(1);", "_exit(2);")
+    good, broken, still_broken = (
+        project.commit({"bench.c": program(body), "cgci.toml": toml}) for body in bodies
+    )
+    outcomes = [project.cgci("history", "record", commit) for commit in (good, broken, still_broken)]
+    assert outcomes[1].status == 1 and "One of its processes failed" in outcomes[1].stderr
+    first, last = rows(project, "--local")
+    assert (first["commit"], last["commit"], last["delta"]) == (good, still_broken, "") and last["break"]
+
+
 def test_show_tells_no_records_from_no_answer(project):
     commits = add_commits(project, 3, "=cmd()")
     url = publish(project)

@@ -257,3 +257,9 @@ def test_a_gap_is_no_change_and_a_table_needs_no_debug_information(tmp_path):
 def test_costs_too_large_for_a_cause_are_still_tabled(tmp_path):
     (tmp_path / "huge").write_text("events: Ir\nfn=alpha\n" + f"1 {2**80 - 1}\n" * 2)
     assert rows("one huge")["alpha"][-1] == f"{2**81 - 2:,}"
+
+
+def test_cycles_that_another_profiler_counted_are_explained(project):
+    project.write({side: f"events: Ir cycles\nfn=f\n1 100 {n}\n" for side, n in (("a", 1000), ("b", 9000))})
+    outcome = project.cgci("diff", "a", "b", "--event=cycles")
+    assert outcome.status == 0 and "f does 800.0% more work" in outcome.stdout

@@ -60,6 +60,33 @@ def test_each_benchmark_has_a_table_and_one_tool_throughout(project, log):
     assert log("HEAD~1", "HEAD", "--benchmark=b").stdout.count("Total Ir") == 1
 
 
+def test_a_commit_whose_background_process_gives_up_is_a_gap(project, log):
+    toml = config(bench="./bench & ./bench & wait")
+    bodies = ("spin(500000);", "_exit(1);", "_exit(2);", "spin(400000);")
+    commits = [project.commit({"bench.c": program(body), "cgci.toml": toml}) for body in bodies]
+    for outcome in (log(*commits, "--format=json"), log(*commits, "--format=json")):  # fresh, then cached
+        assert [total is None for total in totals(outcome)] == [False, True, True, False]
+        assert f"`bench` at {commits[1][:10]}: One of its processes failed" in outcome.stderr
+
+
+def test_work_set_by_the_clock_is_a_gap(project, log):
+    project.commit(
+        {"bench.c": program("while (clock() < CLOCKS_PER_SEC / 2) spin(1000);"), "cgci.toml": config()}
+    )
+    assert "set by the clock" in log("HEAD").stderr
+
+
+def test_log_and_compare_share_their_measurements(project, log, tmp_path):
+    cache = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+    for rounds in (100000, 100001, 100002):
+        project.commit({"bench.c": program(f"spin({rounds});"), "cgci.toml": config()})
+    logged = totals(log("HEAD~2", "HEAD~1", "--format=json"))
+    compared = project.compare(env=cache)
+    assert "measure bench (base)" not in compared.stderr and compared["bench"]["base"]["Ir"] == logged[1]
+    again = log("HEAD", "--format=json")
+    assert "cgci: measure" not in again.stderr and totals(again) == [compared["bench"]["head"]["Ir"]]
+
+
 def test_nothing_measured_is_a_failure(project, log):
     project.commit({"cgci.toml": config()})
     assert (log("HEAD").status, log("HEAD..HEAD").status, log("nonesuch").status) == (1, 2, 2)

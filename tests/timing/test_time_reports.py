@@ -77,8 +77,8 @@ def test_durations(seconds, text):
 
 
 def test_summary_csv_has_times_and_can_still_be_read_back():
-    result = Result(benchmarks=[timed(2, seconds=1e-9, iterations=64), timed(name="other")])
-    result.benchmarks[1].time = None
+    untimed = timed(name="other").model_copy(update={"time": None})
+    result = Result(benchmarks=[timed(2, seconds=1e-9, iterations=64), untimed])
     text = csv_files.summary(result)
     first, second = csv.DictReader(io.StringIO(text))
     assert (first["iterations"], first["pace"], float(first["head_median_seconds"])) == ("64", "slower", 2e-9)

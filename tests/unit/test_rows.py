@@ -28,7 +28,12 @@ def test_an_accumulator_has_one_row_a_site_whatever_the_order_and_size(seed, mon
             2 ** random.choice([8, 8, 40 + seed * 2]),
         )
         entries = [
-            (random.randrange(40), random.choice(lines), random.choice([rows.OWN, 3]), random.randrange(most))
+            (
+                random.randrange(40),
+                random.choice(lines),
+                random.choice([rows.NO_CALLEE, 3]),
+                random.randrange(most),
+            )
             for _ in range(random.randint(1, 12))
         ]
         accumulator.add(block(entries))

@@ -85,7 +85,7 @@ RISE, FALL = ({key: {"strcmp": size} for key in BASE} for size in (9, -9))
         # Layout that pulls the other way hides nothing, in another metric or in the same one.
         ({"cycles": {"g": 8}}, FALL, "regression", "cycles", ("layout", "rose")),
         ({"Ir": {"f": 3}}, FALL, "regression", "Ir", ("rose", "layout")),
-        ({"Ir": {"f": 9}, "cycles": {"f": 9}}, FALL, "regression", "Ir", ("rose", "rose")),
+        ({"Ir": {"f": 9}, "cycles": {"f": 9}}, FALL, "regression", "Ir", ("rose", "unsettled")),
         # Work that really moves out of the routines is no regression.
         (
             {key: {"f": 9, "strcmp": -9} for key in BASE},

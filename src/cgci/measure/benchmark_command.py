@@ -10,6 +10,7 @@ from cgci.config import Benchmark
 from cgci.errors import CgciError
 from cgci.measure import run_output
 from cgci.measure.session import Session, Tree
+from cgci.measure.shell import names_a_path
 from cgci.process.logs import tail
 from cgci.process.scheduler import Task
 from cgci.process.supervised import Exit, in_shell, supervise
@@ -60,13 +61,13 @@ class BenchmarkCommand:
         """Run `setup`, then `argv` in the benchmark's surroundings. Its home and output are in `folder`."""
         benchmark = self.benchmark
         cwd = self.tree.root / benchmark.cwd
-        if not cwd.is_dir():
+        if not (names_a_path(self.tree.root, benchmark.cwd) and cwd.is_dir()):
             raise CgciError(
                 f"There is no folder `{benchmark.cwd}`.", "`cwd` starts at the repository's root."
             )
         await self._run_setup(cwd)
         stdin = cwd / (benchmark.stdin or os.devnull)
-        if not stdin.exists():
+        if not names_a_path(cwd, str(stdin)):
             raise CgciError(
                 f"There is no file `{benchmark.stdin}` to use as stdin.", "`stdin` names a file, from `cwd`."
             )

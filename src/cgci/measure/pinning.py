@@ -56,7 +56,8 @@ class Observed:
 
     clock_reads: int
     is_over_budget: bool
-    failed_exits: int  # Processes that exited with a status other than 0.
+    failed_exits: int  # Processes that saw themselves exit with a status other than 0.
+    failed_children: int  # Processes whose parent saw that.
     uses_entropy: bool
     uses_ids_or_threads: bool  # No seed fixes a process id, or the order in which threads run.
     uses_real_time: bool  # It set a timer, let a wait run out, or asked what CPU time it had used.
@@ -73,7 +74,8 @@ def read_observed(file: Path) -> Observed:
     return Observed(
         clock_reads=reads,
         is_over_budget=bool(over_budget),
-        failed_exits=max(exits, children),  # Most failures are seen both by the process and by its parent.
+        failed_exits=exits,
+        failed_children=children,
         uses_entropy=bool(entropy),
         uses_ids_or_threads=bool(ids_or_threads),
         uses_real_time=bool(real_time),

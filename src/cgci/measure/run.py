@@ -102,7 +102,11 @@ class Run:
     @property
     def failed_processes(self) -> int:
         """Return how many of its processes failed or were stopped, although the run as a whole passed."""
-        return self.observed.failed_exits + sum(image.was_stopped for image in self.images)
+        # Most failures are seen twice: by the process itself, and by its parent or else the supervisor.
+        seen_from_outside = self.observed.failed_children + self.exit.failed_orphans
+        return max(self.observed.failed_exits, seen_from_outside) + sum(
+            image.was_stopped for image in self.images
+        )
 
     def save_profile(self, file: Path) -> None:
         """Join its dumps in one file. The format allows many parts, and readers add them up."""

@@ -29,7 +29,8 @@ class Exit:
     status: int  # negative for a signal
     timed_out: bool
     seconds: float
-    cpu_seconds: float
+    cpu_seconds: float  # of all that it started
+    failed_orphans: int = 0  # descendants that outlived their parent, and then exited with a failure
 
     def __str__(self) -> str:
         if self.timed_out:
@@ -99,12 +100,13 @@ async def supervise(
     if not reply:
         last_line = supervisor_errors.decode(errors="replace").strip().rpartition("\n")[2]
         raise CgciError(f"Could not run {argv[0]} in {cwd}.", "Check that both exist.", last_line)
-    status, cpu_seconds = reply.split()
+    status, cpu_seconds, failed_orphans = reply.split()
     return Exit(
         status=int(status),
         timed_out=timed_out,
         seconds=time.monotonic() - started,
         cpu_seconds=float(cpu_seconds),
+        failed_orphans=int(failed_orphans),
     )
 
 

@@ -51,23 +51,25 @@ def spawn(*, argv: list[str], cwd: str, env: dict[str, str], stdin: str, stdout:
     )
 
 
-def wait_for_all(command_pid: int, await_descendants: bool) -> tuple[int, float]:
-    """Wait until no child is left. Return the command's status, and the CPU time of all that it started.
+def wait_for_all(command_pid: int, await_descendants: bool) -> tuple[int, float, int]:
+    """Wait until no child is left. Return the command's status, the CPU time, and how many orphans failed.
 
     Descendants that outlive the command are killed, unless they are to be awaited and no signal ended it.
     """
-    status, cpu_seconds, kill_the_rest = 0, 0.0, False
+    status, cpu_seconds, failed_orphans, kill_the_rest = 0, 0.0, 0, False
     while True:
         if kill_the_rest or stdin_closed.is_set():
             kill_children()
         try:
             pid, wait_status, usage = os.wait3(0)
         except ChildProcessError:
-            return status, cpu_seconds
+            return status, cpu_seconds, failed_orphans
         cpu_seconds += usage.ru_utime + usage.ru_stime
         if pid == command_pid:
             status = os.waitstatus_to_exitcode(wait_status)
             kill_the_rest = not await_descendants or status < 0
+        elif os.waitstatus_to_exitcode(wait_status) > 0:
+            failed_orphans += 1
 
 
 def read_requests() -> None:
@@ -94,8 +96,8 @@ def main() -> None:
         request = marshal.loads(bytes.fromhex(line))
         os.sched_setaffinity(0, request["cpus"] or every_cpu)
         command_pid = spawn(**request["command"])
-        status, cpu_seconds = wait_for_all(command_pid, request["await_descendants"])
-        os.write(1, f"{status} {cpu_seconds}\n".encode())
+        status, cpu_seconds, failed_orphans = wait_for_all(command_pid, request["await_descendants"])
+        os.write(1, f"{status} {cpu_seconds} {failed_orphans}\n".encode())
 
 
 if __name__ == "__main__":
