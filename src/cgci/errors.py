@@ -1,5 +1,7 @@
 """The errors that cgci reports. Each says what failed, where, and what to try."""
 
+from typing import Self
+
 
 class CgciError(Exception):
     """Something failed. `log` is the end of the output that shows it."""
@@ -17,9 +19,11 @@ class CgciError(Exception):
         """Return the problem, with the remedy on the next line."""
         return f"{self.problem}\n{self.remedy}".strip()
 
-    def prefixed(self, prefix: str) -> "CgciError":
+    def prefixed(self, prefix: str) -> Self:
         """Return the same error with words in front, which say where it happened."""
-        return CgciError(prefix + self.problem, self.remedy, self.log)
+        copy = Exception.__new__(type(self))
+        CgciError.__init__(copy, prefix + self.problem, self.remedy, self.log)
+        return copy
 
     def __str__(self) -> str:
         return f"{self.message}\n\n{self.log}".strip()

@@ -105,6 +105,13 @@ def test_a_function_named_like_a_string_routine_is_the_projects_own(project):
     assert (outcome["bench"]["verdict"], outcome.runs()) == ("regression", 2)
 
 
+def test_a_dearer_string_routine_is_not_taken_for_layout(project):
+    before = "static char a[4096] __attribute__((aligned(4096))), b[4096] __attribute__((aligned(4096)));"
+    body = "memset(a, 'x', 3000); memset(b, 'x', 3000); char *volatile p = a; volatile int sum = 0; for (int i = 0; i < 20000; i++) sum += {};"
+    base, head = (program(body.format(call), before) for call in ("strcmp(p, b)", "strncmp(p, b, 4096)"))
+    assert project.change(base, head).verdicts == {"bench": "regression"}
+
+
 def test_more_work_in_a_string_routine_is_a_regression(project):
     body = "static char a[9000], b[9000]; volatile int n = {}; for (int i = 0; i < 9000; i++) argc += memcmp(a, b, n); return argc > 1;"
     before = "#define static static __attribute__((used))"

@@ -157,6 +157,8 @@ def test_a_cache_left_by_the_first_run_is_not_taken_for_noise(project):
     body = 'spin(300000); if (access("cache", F_OK)) spin({}), fopen("cache", "w");'
     outcome = project.change(program(body.format(100000)), program(body.format(300000)))
     assert outcome["bench"]["verdict"] == "not-compared" and "`setup`" in outcome["bench"]["error"]
+    project.commit({"bench.c": program(body.format(600000))})  # This time base's first run is in the cache.
+    assert project.compare()["bench"]["reason"] == "keeps-state"
 
 
 def test_a_deadline_that_a_real_clock_would_not_reach_does_not_trip(project):

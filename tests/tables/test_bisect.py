@@ -65,6 +65,15 @@ def test_a_merge_is_followed_into_its_branch_with_todays_benchmark(project, bise
     assert json.loads(bisect(good, "HEAD", "--format=json").stdout)["commit"] == culprit
 
 
+def test_a_rise_that_cannot_be_compared_is_not_called_noise(project, bisect):
+    body = 'spin(300000); if (access("cache", F_OK)) spin({}), fopen("cache", "w");'
+    old, new = (
+        project.commit({"bench.c": program(body.format(n)), "cgci.toml": config()}) for n in (100000, 300000)
+    )
+    outcome = bisect(old, new, "--no-cache")
+    assert outcome.status == 1 and "keeps something from run to run" in outcome.stderr
+
+
 def test_no_regression_and_swapped_ends(project, bisect):
     old, new = history(project, 100000, 100001)
     level, swapped = bisect(old, new), bisect(new, old)

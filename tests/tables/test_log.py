@@ -69,6 +69,13 @@ def test_a_commit_whose_background_process_gives_up_is_a_gap(project, log):
         assert f"`bench` at {commits[1][:10]}: One of its processes failed" in outcome.stderr
 
 
+def test_a_failure_is_told_although_another_benchmarks_name_begins_with_its_own(project, log):
+    project.commit(
+        {"bench.c": program("spin(1000);"), "cgci.toml": config(**{"parse": "false", "parse/big": "./bench"})}
+    )
+    assert "`parse` at" in log("HEAD").stderr
+
+
 def test_work_set_by_the_clock_is_a_gap(project, log):
     project.commit(
         {"bench.c": program("while (clock() < CLOCKS_PER_SEC / 2) spin(1000);"), "cgci.toml": config()}

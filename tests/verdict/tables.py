@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from cgci.config import Limit
-from cgci.model.metrics import METRICS, Source
+from cgci.model.metrics import METRICS, RunKind
 from cgci.model.profile import Function, Profile
 from cgci.model.sides import Sides
 from cgci.verdict import noise, sampling
@@ -36,7 +36,7 @@ class Judged:
     @property
     def requests(self):
         """Each sample after the first, such as `confirm counting`."""
-        return [f"{s.request.purpose.name} {s.request.source.name}".lower() for s in self.samples[1:]]
+        return [f"{s.request.purpose.name} {s.request.kind.name}".lower() for s in self.samples[1:]]
 
 
 def judged(program, limits, uses_randomness=False):
@@ -55,12 +55,12 @@ def judged(program, limits, uses_randomness=False):
 
 
 def _profile(costs, request):
-    if request.source is Source.SIMULATION:
+    if request.kind is RunKind.SIMULATION:
         costs = {"I1mr": 0, "ILmr": 0, **costs}
     tables = {
         key: Counter(cost if isinstance(cost, dict) else {"main": cost})
         for key, cost in costs.items()
-        if request is FIRST_REQUEST or request.source.includes(METRICS[key].source)
+        if request is FIRST_REQUEST or request.kind.includes(METRICS[key].kind)
     }
     functions = {name for table in tables.values() for name in table}
     self_costs = {Function("", "", name): [table[name] for table in tables.values()] for name in functions}

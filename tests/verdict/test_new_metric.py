@@ -10,10 +10,10 @@ from projects import config, program
 # Python runs this before cgci. It stands for the edits to model/metrics.py and measure/readings.py.
 ADDITION = """
 from cgci.measure.readings import READERS
-from cgci.model.metrics import METRICS, Metric, Source, Unit
+from cgci.model.metrics import METRICS, Metric, RunKind, Unit
 
 METRICS["peak-memory"] = Metric(
-    key="peak-memory", label="peak memory", source=Source.NATIVE, unit=Unit.BYTES, adds_up=False, default_percent=10
+    key="peak-memory", label="peak memory", kind=RunKind.UNCOUNTED, unit=Unit.BYTES, adds_up=False, default_percent=10
 )
 READERS["peak-memory"] = lambda run: int(run.output_tail)
 """

@@ -8,7 +8,7 @@ from cgci.attribution.allocation import CostAllocation
 from cgci.attribution.edits import Edits
 from cgci.attribution.source_mapping import map_to_source
 from cgci.attribution.source_profile import SourceFunction, SourceProfile
-from cgci.model.events import COUNTED, CYCLES
+from cgci.model.events import COUNTED, CYCLES, INSTRUCTIONS
 from cgci.model.profile import Profile
 from cgci.model.sides import Sides
 from cgci.model.source import Change, Codebase, Frames
@@ -79,5 +79,5 @@ def _events_needed(profile: Profile, event: str) -> dict[str, int]:
     """Return the column of each event that is needed to explain a change in `event`.
 
     Only misses and cycles need other events to explain them, and each event carried costs time."""
-    needs_others = event == CYCLES or (event in COUNTED and event != "Ir")
+    needs_others = event == CYCLES or (event in COUNTED and event != INSTRUCTIONS)
     return {name: column for column, name in enumerate(profile.events) if needs_others or name == event}

@@ -11,6 +11,7 @@ from cgci.attribution.edits import Edits
 from cgci.attribution.source_profile import SourceFunction
 from cgci.attribution.vectorisation import LostVectorisationFinder
 from cgci.build.binaries.compiler_output import CompilerOutput
+from cgci.model.events import INSTRUCTIONS
 from cgci.model.result import Cause
 from cgci.model.sides import Sides
 from cgci.model.source import Change
@@ -202,7 +203,9 @@ def _limitations(attribution: Attribution, first_cause: Cause, *, has_calls: boo
     if first_cause.function.startswith(names.UNNAMED):
         return [NO_SYMBOLS]
     # A table of costs has no lines, however the program was built.
-    could_have_lines = "Ir" in attribution.profiles.head.events and attribution.sides.head.profile.has_sites
+    could_have_lines = (
+        INSTRUCTIONS in attribution.profiles.head.events and attribution.sides.head.profile.has_sites
+    )
     if not first_cause.file and could_have_lines:
         return [NO_DEBUG_INFO]
     if not has_calls:

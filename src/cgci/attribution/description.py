@@ -9,6 +9,7 @@ from cgci.attribution import reasons
 from cgci.attribution.allocation import OWN_CODE, Charge
 from cgci.attribution.analysis import Attribution
 from cgci.attribution.source_profile import SourceFunction, SourceProfile
+from cgci.model.events import INSTRUCTIONS
 from cgci.model.profile import Profile
 from cgci.model.result import Cause, Part
 from cgci.model.sides import Sides
@@ -129,7 +130,7 @@ def _find_reason(
     events = profiles.head.events
     costs = charged.map(lambda totals: {event: totals.by_column[column] for event, column in events.items()})
     reason = reasons.direct_reason(cause, attribution.event, costs, attribution.extra_heap_allocations)
-    if attribution.event != "Ir" or cause.delta < 0 or not simulated.base or not simulated.head:
+    if attribution.event != INSTRUCTIONS or cause.delta < 0 or not simulated.base or not simulated.head:
         return reason
     simulated_costs = Sides(
         base=_host_costs(function, profiles.base, simulated.base),

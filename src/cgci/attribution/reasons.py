@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgci.languages.registry import combined_pattern
-from cgci.model.events import CYCLE_WEIGHTS, CYCLES, describe
+from cgci.model.events import CYCLE_WEIGHTS, CYCLES, INSTRUCTIONS, describe
 from cgci.model.profile import Profile
 from cgci.model.result import Cause, Part
 from cgci.model.sides import Sides
@@ -76,7 +76,7 @@ def direct_reason(cause: Cause, event: str, costs: Sides[Costs], extra_heap_allo
     text = _describe_work(cause, event, costs.map(lambda side: side[event]))
     has_callees = any(part.name for part in cause.parts)
     allocation_share = _COST_OF_AN_ALLOCATION * extra_heap_allocations / (cause.delta or 1)
-    if has_callees and event == "Ir" and allocation_share > _NOTABLE_ALLOCATION_SHARE:
+    if has_callees and event == INSTRUCTIONS and allocation_share > _NOTABLE_ALLOCATION_SHARE:
         text += f", and the program makes {_more_or_fewer(extra_heap_allocations, 'allocations')}"
         return Reason(text, _ALLOCATION_REMEDY if extra_heap_allocations > 0 else None)
     return Reason(text)

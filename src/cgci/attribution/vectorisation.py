@@ -17,6 +17,7 @@ from cgci.build.binaries import machine_code
 from cgci.build.binaries.compiler_output import CompilerOutput
 from cgci.formats.compiler_remarks import REMARK_FLAGS
 from cgci.languages.outline import Outline
+from cgci.model.events import INSTRUCTIONS
 from cgci.model.profile import Call, Function, Site
 from cgci.model.sides import Sides
 from cgci.model.source import Frame
@@ -90,7 +91,9 @@ class _LoopInspector:
         A symbol whose code cannot be read is left out."""
         executions: dict[Function, Counter[int]] = defaultdict(Counter)  # by symbol, and then address
         for site in self._sites(loop):
-            executions[site.function][site.address] += self.side.profile.named(self._site_costs[site])["Ir"]
+            executions[site.function][site.address] += self.side.profile.named(self._site_costs[site])[
+                INSTRUCTIONS
+            ]
         shares = {}
         for symbol, counts in executions.items():
             addresses = range(min(counts), max(counts) + machine_code.LONGEST_INSTRUCTION)

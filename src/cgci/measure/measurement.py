@@ -5,6 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
+from cgci.build.binaries.loaded_bytes import loaded_digest
+from cgci.measure.cache.store import digest
 from cgci.measure.plan import RunPlan
 from cgci.measure.run import Run
 from cgci.model.profile import Function, Profile, accumulate
@@ -20,6 +22,7 @@ class Measurement(BaseModel):
     totals: dict[str, int]
     iterations: int | None  # Only a framework's case has them.
     failed_processes: int
+    program_digest: str = ""  # It covers every program and library of the tree that the run loaded.
     events: list[str]
     self_costs: list[tuple[Function, list[int]]]  # Paths start at the tree's root.
 
@@ -30,11 +33,13 @@ class Measurement(BaseModel):
         for (binary, file, name), costs in run.profile.self_costs.items():
             portable = Function(names.object_name(binary), names.relative(file, str(tree)), name)
             accumulate(self_costs, portable, costs)
+        built = [file for file in map(Path, run.objects) if file.is_relative_to(tree)]
         return cls.model_construct(
             plan=run.conditions.plan,
             totals=totals,
             iterations=run.iterations,
             failed_processes=run.failed_processes,
+            program_digest=digest(sorted(loaded_digest(file, tree) for file in built)),
             events=run.profile.events,
             self_costs=list(self_costs.items()),
         )

@@ -10,7 +10,7 @@ from cgci.measure.pinning import Observed, Pins
 from cgci.measure.plan import RunPlan
 from cgci.measure.valgrind.command import Tool
 from cgci.measure.valgrind.images import Dump, Image
-from cgci.model.metrics import Source
+from cgci.model.metrics import RunKind
 from cgci.model.profile import Profile
 from cgci.process.supervised import Exit
 
@@ -21,7 +21,7 @@ class Conditions:
 
     label: str  # It starts the run's line in the progress display and the log, and affects nothing else.
     plan: RunPlan
-    source: Source
+    kind: RunKind
     seed: int = 0
     call_graph: bool = False  # Callgrind records the cost of each instruction and of each call.
     plain_strings: bool = False  # Routines that ignore alignment replace libc's string routines.
@@ -32,7 +32,7 @@ class Conditions:
     @property
     def tool(self) -> Tool | None:
         """Return the valgrind tool that counts the run, or None for a native run."""
-        if self.source is Source.NATIVE:
+        if self.kind is RunKind.UNCOUNTED:
             return None
         return Tool.CALLGRIND if self.call_graph else self.plan.method.tool
 

@@ -15,8 +15,8 @@ from cgci.measure.run import Conditions, Run
 from cgci.measure.shell import words_of
 from cgci.measure.valgrind import diagnosis
 from cgci.measure.valgrind.command import Launcher
-from cgci.measure.valgrind.images import REFUSED
-from cgci.model.metrics import Source
+from cgci.measure.valgrind.images import BUILD_TOOL_STARTED
+from cgci.model.metrics import RunKind
 from cgci.process.logs import tail
 from cgci.process.scheduler import Task
 from cgci.process.supervised import Exit, in_shell
@@ -102,8 +102,10 @@ class Runner:
             exit = await self.command.start(
                 argv, variables, folder, timeout=conditions.timeout, await_descendants=True
             )
-        if (folder / REFUSED).exists():
-            raise build_tools.error_for(folder / REFUSED, self.tree.root, self.session.build_environment)
+        if (folder / BUILD_TOOL_STARTED).exists():
+            raise build_tools.error_for(
+                folder / BUILD_TOOL_STARTED, self.tree.root, self.session.build_environment
+            )
         await asyncio.to_thread(run_output.reduce_output, folder, self.tree.root)
         run = run_output.read_run(folder, self.benchmark, conditions, exit)
         self._log(run)
@@ -149,7 +151,7 @@ class Runner:
         return preloads
 
     def _valgrind_flags(self, conditions: Conditions) -> list[str]:
-        simulate = "yes" if conditions.source is Source.SIMULATION else "no"
+        simulate = "yes" if conditions.kind is RunKind.SIMULATION else "no"
         flags = [f"--cache-sim={simulate}", f"--branch-sim={simulate}"]
         if conditions.call_graph:
             flags.append("--dump-instr=yes")

@@ -11,16 +11,16 @@ from enum import Enum, IntEnum, auto
 from cgci.model import events
 
 
-class Source(IntEnum):
+class RunKind(IntEnum):
     """The kinds of run that give metrics, from the cheapest to the dearest."""
 
-    NATIVE = auto()  # The program runs without valgrind.
+    UNCOUNTED = auto()  # The program runs without valgrind, but pinned and beside other runs.
     COUNTING = auto()  # Valgrind counts instructions.
     SIMULATION = auto()  # Valgrind counts instructions, and also simulates caches and branches.
 
-    def includes(self, other: "Source") -> bool:
+    def includes(self, other: "RunKind") -> bool:
         """Return whether a run of this kind gives the metrics of the other kind."""
-        return self is other or (self is Source.SIMULATION and other is Source.COUNTING)
+        return self is other or (self is RunKind.SIMULATION and other is RunKind.COUNTING)
 
 
 class Unit(Enum):
@@ -37,7 +37,7 @@ class Metric:
 
     key: str  # Its name in cgci.toml, result.json and the CSV files.
     label: str  # It must fit the phrase "5% more ...".
-    source: Source  # The cheapest kind of run that gives it.
+    kind: RunKind  # The cheapest kind of run that gives it.
     unit: Unit = Unit.COUNT
     adds_up: bool = True  # It is an event of the profile, and so a sum over functions. A peak is not.
     default_percent: float | None = None  # Without this, it is judged only if cgci.toml gives it a limit.
@@ -51,7 +51,7 @@ class Metric:
 INSTRUCTIONS = Metric(
     key=events.INSTRUCTIONS,
     label=events.describe(events.INSTRUCTIONS),
-    source=Source.COUNTING,
+    kind=RunKind.COUNTING,
     default_percent=1,
     verb="runs",
     tools_agree=True,
@@ -59,14 +59,14 @@ INSTRUCTIONS = Metric(
 CYCLES = Metric(
     key=events.CYCLES,
     label=events.describe(events.CYCLES),
-    source=Source.SIMULATION,
+    kind=RunKind.SIMULATION,
     default_percent=5,
     # A few cold cache misses are worth 5% of a very short benchmark, and any edit can move them.
     default_floor=10_000,
     code_layout_weights=events.FETCH_CYCLES,
 )
 _SIMULATED_EVENTS = [
-    Metric(key=event, label=label, source=Source.SIMULATION)
+    Metric(key=event, label=label, kind=RunKind.SIMULATION)
     for event, label in events.COUNTED.items()
     if event != events.INSTRUCTIONS
 ]
@@ -76,4 +76,4 @@ METRICS = {metric.key: metric for metric in (INSTRUCTIONS, *_SIMULATED_EVENTS, C
 
 def named(key: str) -> Metric:
     """Return the metric of a stored result. A key that this release does not know serves as its own label."""
-    return METRICS.get(key) or Metric(key=key, label=key, source=Source.SIMULATION)
+    return METRICS.get(key) or Metric(key=key, label=key, kind=RunKind.SIMULATION)

@@ -50,6 +50,6 @@ def harness_digests(config: Config, source: Repository) -> dict[str, str]:
     return {path: content_digest(source.root / path) for path in trees.matching_files(source, config.harness)}
 
 
-def sources_digest(commit: str, harness: dict[str, str]) -> str:
+def origin_digest(commit: str, harness: dict[str, str]) -> str:
     """Return what names a tree's sources in the cache."""
     return digest([commit, harness])

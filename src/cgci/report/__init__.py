@@ -1,1 +1,1 @@
-"""Choose what to say once, then draw it as Markdown, text, CSV or HTML."""
+"""Choose what to say once, then render it as Markdown, text, CSV or HTML."""

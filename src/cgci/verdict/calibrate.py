@@ -14,7 +14,7 @@ from cgci.measure.plan import ClockUse, Method, RunPlan
 from cgci.measure.run import Conditions, Run
 from cgci.measure.runner import Runner
 from cgci.measure.valgrind.command import Tool
-from cgci.model.metrics import INSTRUCTIONS, Source
+from cgci.model.metrics import INSTRUCTIONS, RunKind
 from cgci.verdict.refusal import CLOCK_DRIVEN, RefusedError
 
 # A process that reads the clock less often than this is not looping on it. If it sizes its work from what it
@@ -48,7 +48,7 @@ async def calibrate(runner: Runner, required: Method) -> Run:
     whole = await _run_adapting(
         runner,
         Conditions(
-            label="find function in", plan=plan, source=Source.COUNTING, call_graph=True, whole_program=True
+            label="find function in", plan=plan, kind=RunKind.COUNTING, call_graph=True, whole_program=True
         ),
     )
     flags = await asyncio.to_thread(
@@ -59,7 +59,7 @@ async def calibrate(runner: Runner, required: Method) -> Run:
 
 def first_conditions(plan: RunPlan) -> Conditions:
     """Return the conditions of a first run: seed 0, with every event."""
-    return Conditions(label="measure", plan=plan, source=Source.SIMULATION)
+    return Conditions(label="measure", plan=plan, kind=RunKind.SIMULATION)
 
 
 async def _run_adapting(runner: Runner, conditions: Conditions) -> Run:
@@ -91,7 +91,7 @@ async def _clock_use(runner: Runner, plan: RunPlan) -> ClockUse:
     async def run_under(clock_step: int, timeout: float | None = None) -> Run:
         stepped = replace(plan, clock_step=clock_step)
         return await runner.probe(
-            Conditions(label="check clock use of", plan=stepped, source=Source.NATIVE, timeout=timeout)
+            Conditions(label="check clock use of", plan=stepped, kind=RunKind.UNCOUNTED, timeout=timeout)
         )
 
     real = await run_under(REAL_CLOCK)

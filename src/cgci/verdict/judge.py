@@ -14,7 +14,7 @@ from cgci.measure.measurement import Measurement
 from cgci.measure.plan import Method
 from cgci.measure.run import Run
 from cgci.measure.runner import Runner
-from cgci.model.metrics import INSTRUCTIONS, Metric, Source
+from cgci.model.metrics import INSTRUCTIONS, Metric, RunKind
 from cgci.model.result import Outcome
 from cgci.model.sides import Sides
 from cgci.model.timing import Timing
@@ -86,7 +86,7 @@ async def compare_counts(
                 return await compare_counts(base, head, use_cache=False)
 
         if validity.needs_repeat(sampler.samples, findings, sampler.first_runs, limits):
-            repeat = await sampler.take(SampleRequest(Purpose.REPEAT, Source.COUNTING))
+            repeat = await sampler.take(SampleRequest(Purpose.REPEAT, RunKind.COUNTING))
             if refusal := validity.check_repeat(sampler.samples, repeat, limits):
                 return RefusedComparison(refusal)
         return await _summarise(sampler, findings)
@@ -122,8 +122,8 @@ async def _measure_alike(
     firsts: dict[int, FirstRun | Refusal] = {}
     methods = dict.fromkeys(range(len(revisions)), Method())
     while methods:
-        outcomes = await asyncio.gather(*(measure(revisions[index], methods[index]) for index in methods))
-        firsts.update(zip(methods, outcomes, strict=True))
+        attempts = await asyncio.gather(*(measure(revisions[index], methods[index]) for index in methods))
+        firsts.update(zip(methods, attempts, strict=True))
         methods = measuring.methods_to_repeat(measurements())
     for index, checked in enumerate(validity.check_revisions(measurements(), limits)):
         if isinstance(checked, Refusal):
@@ -154,7 +154,7 @@ async def _summarise(sampler: Sampler, findings: list[Finding]) -> MeasuredCompa
     typical = sampling.typical_sample(samples, findings)
     totals = typical.totals.map(dict)
     for finding in findings:
-        if not Source.SIMULATION.includes(finding.metric.source):
+        if not RunKind.SIMULATION.includes(finding.metric.kind):
             values = sampling.nearest_sample(samples, finding).values(finding.metric)
             totals.base[finding.metric.key], totals.head[finding.metric.key] = values
     metrics = [INSTRUCTIONS, *(finding.metric for finding in findings)]

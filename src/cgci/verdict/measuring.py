@@ -15,7 +15,7 @@ from cgci.measure.measurement import Measurement
 from cgci.measure.plan import Method
 from cgci.measure.run import Run
 from cgci.measure.runner import Runner
-from cgci.model.metrics import Source
+from cgci.model.metrics import RunKind
 from cgci.verdict import validity
 from cgci.verdict.calibrate import calibrate, first_conditions
 from cgci.verdict.refusal import Refusal
@@ -25,22 +25,20 @@ from cgci.verdict.refusal import Refusal
 class Subject:
     """Names one benchmark at one revision, which need not be built yet."""
 
-    sources: str | None  # A digest of the commit and the harness. Uncommitted edits have none.
+    origin: str | None  # A digest of the commit and the harness. Uncommitted edits have none.
     declared: Benchmark  # The table of cgci.toml that it comes from.
     name: str  # For a case or a Cargo target, this is longer than the declared name.
     limits: Limits
 
     @property
-    def other_runs(self) -> list[Source]:
+    def other_runs(self) -> list[RunKind]:
         """Return the kinds of run that its metrics need, besides the simulation that is always made."""
-        return sorted(
-            {metric.source for metric in self.limits if not Source.SIMULATION.includes(metric.source)}
-        )
+        return sorted({metric.kind for metric in self.limits if not RunKind.SIMULATION.includes(metric.kind)})
 
     def cache_key(self, required: Method) -> list[object]:
         """Return what identifies its measurement, together with the cache's own fingerprint."""
         suffix = self.name.removeprefix(self.declared.name)
-        return [self.sources, self.declared.work(), suffix, self.other_runs, asdict(required)]
+        return [self.origin, self.declared.work(), suffix, self.other_runs, asdict(required)]
 
 
 @dataclass(frozen=True)
@@ -71,12 +69,12 @@ async def measure(
         return Refusal.of(error)
 
 
-def methods_to_repeat(outcomes: Sequence[Measurement | Refusal]) -> dict[int, Method]:
+def methods_to_repeat(attempts: Sequence[Measurement | Refusal]) -> dict[int, Method]:
     """Return, by their places, the revisions to measure again, each with the method that all must share.
 
     Call this until it returns nothing. It ends, because each choice of a method moves only one way.
     """
-    measurements = {index: one for index, one in enumerate(outcomes) if isinstance(one, Measurement)}
+    measurements = {index: one for index, one in enumerate(attempts) if isinstance(one, Measurement)}
     if not measurements:
         return {}
     methods = {index: measurement.plan.method for index, measurement in measurements.items()}
@@ -89,7 +87,7 @@ def methods_to_repeat(outcomes: Sequence[Measurement | Refusal]) -> dict[int, Me
 
 
 def _stored(cache: Cache, subject: Subject, required: Method) -> StoredMeasurement | None:
-    return cache.get(StoredMeasurement, subject.cache_key(required)) if subject.sources else None
+    return cache.get(StoredMeasurement, subject.cache_key(required)) if subject.origin else None
 
 
 async def _measure_afresh(subject: Subject, runner: Runner, required: Method) -> FirstRun | Refusal:
@@ -97,13 +95,13 @@ async def _measure_afresh(subject: Subject, runner: Runner, required: Method) ->
     if refusal := await validity.check_run(runner, run):
         return refusal
     totals = run.totals
-    for source in subject.other_runs:
-        other = await runner.run(replace(first_conditions(run.conditions.plan), source=source))
+    for kind in subject.other_runs:
+        other = await runner.run(replace(first_conditions(run.conditions.plan), kind=kind))
         totals = totals | other.totals
 
     def summarise_and_store() -> Measurement:
         measurement = Measurement.of(run, totals, runner.tree.root)
-        if subject.sources:
+        if subject.origin:
             stored = StoredMeasurement.of(measurement, run, runner.benchmark, runner.tree.root)
             runner.session.cache.put(subject.cache_key(required), stored)
         return measurement

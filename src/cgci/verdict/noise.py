@@ -153,7 +153,9 @@ def _find_one(samples: Sequence[Sample], metric: Metric, limit: Limit, *, is_ste
 
     in_strings = first.delta - first_without_strings.delta
     left_in_plain = _observe(plain, metric).judged_delta - first_without_strings.judged_delta
-    if abs(left_in_plain) > min(allowance, _VANISHED * abs(in_strings)):
+    if max(abs(left_in_plain), string_routines.movement_in(plain, metric)) > min(
+        allowance, _VANISHED * abs(in_strings)
+    ):
         return finding  # The routines really have more or less to do.
 
     observations = [_observe(sample, metric, without_strings=True) for sample in seeded]

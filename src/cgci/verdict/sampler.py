@@ -3,11 +3,12 @@
 import asyncio
 from dataclasses import replace
 
+from cgci.errors import CgciError
 from cgci.measure.plan import RunPlan
 from cgci.measure.run import Conditions, Run
 from cgci.measure.runner import Runner
 from cgci.measure.valgrind.command import Tool
-from cgci.model.metrics import Metric, Source
+from cgci.model.metrics import Metric, RunKind
 from cgci.model.sides import Sides
 from cgci.verdict.measuring import FirstRun
 from cgci.verdict.refusal import Refusal, RefusedError
@@ -62,10 +63,13 @@ class Sampler:
         runs = [self._runs[sample] for sample in self._runs if sample.has_own_seed]
         if len(runs) == 1:
             again = self._plans.map(
-                lambda plan: Conditions(label="check output of", plan=plan, source=Source.NATIVE, seed=1)
+                lambda plan: Conditions(label="check output of", plan=plan, kind=RunKind.UNCOUNTED, seed=1)
             )
             base, head = self._runners
-            runs.append(Sides(*await asyncio.gather(base.probe(again.base), head.probe(again.head))))
+            try:
+                runs.append(Sides(*await asyncio.gather(base.probe(again.base), head.probe(again.head))))
+            except CgciError:
+                return False  # Nothing shows that it repeats.
         return len({pair.map(lambda run: run.stdout_digest) for pair in runs}) == 1
 
     async def _run_both(self, request: SampleRequest, plans: Sides[RunPlan]) -> Sides[Run]:
@@ -73,7 +77,7 @@ class Sampler:
             conditions = Conditions(
                 label=_LABELS[request.purpose],
                 plan=plan,
-                source=request.source,
+                kind=request.kind,
                 seed=request.seed,
                 call_graph=request.call_graph,
                 plain_strings=request.purpose is Purpose.ALIGNMENT,

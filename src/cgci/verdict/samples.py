@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from cgci.model.metrics import Metric, Source
+from cgci.model.metrics import Metric, RunKind
 from cgci.model.profile import Profile
 from cgci.model.sides import Sides
 from cgci.profiles import names
@@ -26,12 +26,12 @@ class SampleRequest:
     """Says which sample to take."""
 
     purpose: Purpose
-    source: Source
+    kind: RunKind
     seed: int = 0
     call_graph: bool = False
 
 
-FIRST_REQUEST = SampleRequest(Purpose.FIRST, Source.SIMULATION)
+FIRST_REQUEST = SampleRequest(Purpose.FIRST, RunKind.SIMULATION)
 
 
 @dataclass(frozen=True, eq=False)

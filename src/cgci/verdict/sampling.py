@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cgci.model.metrics import Source
+from cgci.model.metrics import RunKind
 from cgci.model.result import Outcome
 from cgci.verdict.decide import leading_finding
 from cgci.verdict.noise import Finding
@@ -18,19 +18,19 @@ _TYPICAL = 0.25
 def next_request(samples: Sequence[Sample], findings: Sequence[Finding]) -> SampleRequest | None:
     """Return the sample to take next, or None once no sample could change the verdict or add a cause."""
     if unchecked := [finding for finding in findings if finding.needs_alignment_check]:
-        return SampleRequest(Purpose.ALIGNMENT, _dearest_source(unchecked))
+        return SampleRequest(Purpose.ALIGNMENT, _dearest_kind(unchecked))
     if unsettled := _worth_settling(findings, samples[0]):
         return _confirmation(samples, unsettled)
     typical = typical_sample(samples, findings).request
-    if typical.source is not Source.SIMULATION:
-        return SampleRequest(Purpose.REPORT, Source.SIMULATION, typical.seed)
+    if typical.kind is not RunKind.SIMULATION:
+        return SampleRequest(Purpose.REPORT, RunKind.SIMULATION, typical.seed)
     return None
 
 
 def typical_sample(samples: Sequence[Sample], findings: Sequence[Finding]) -> Sample:
     """Return the sample for the report to show: the first, unless it was an odd one and would mislead."""
     first, leading = samples[0], leading_finding(findings)
-    if leading is None or not Source.SIMULATION.includes(leading.metric.source):
+    if leading is None or not RunKind.SIMULATION.includes(leading.metric.kind):
         return first
     tolerance = leading.allowance
     if leading.outcome.has_moved:
@@ -86,16 +86,16 @@ def _confirmation(samples: Sequence[Sample], unsettled: Sequence[Finding]) -> Sa
     The first of each kind also records the call graph, for the causes.
     """
     past_limit = [finding for finding in unsettled if finding.is_past_limit]
-    source = _dearest_source(past_limit or unsettled)
-    has_call_graph = any(s.request.call_graph and s.request.source.includes(source) for s in samples)
+    kind = _dearest_kind(past_limit or unsettled)
+    has_call_graph = any(s.request.call_graph and s.request.kind.includes(kind) for s in samples)
     return SampleRequest(
         Purpose.CONFIRM,
-        source,
+        kind,
         seed=sum(sample.has_own_seed for sample in samples),
-        call_graph=source is not Source.NATIVE and not has_call_graph,
+        call_graph=kind is not RunKind.UNCOUNTED and not has_call_graph,
     )
 
 
-def _dearest_source(findings: Sequence[Finding]) -> Source:
+def _dearest_kind(findings: Sequence[Finding]) -> RunKind:
     """Return the kind of run that serves most of these findings. A simulation also counts instructions."""
-    return max(finding.metric.source for finding in findings)
+    return max(finding.metric.kind for finding in findings)

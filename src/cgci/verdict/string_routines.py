@@ -9,6 +9,7 @@ from functools import cache
 from cgci.model.metrics import Metric
 from cgci.model.profile import Profile
 from cgci.profiles import names
+from cgci.verdict.samples import Sample
 
 _ROUTINES = frozenset(
     """
@@ -27,6 +28,11 @@ def cost_in(profile: Profile, metric: Metric) -> int:
         return 0
     column = profile.events.index(metric.key)
     return sum(costs[column] for function, costs in profile.self_costs.items() if is_routine(function.name))
+
+
+def movement_in(sample: Sample, metric: Metric) -> int:
+    """Return how far these routines' costs moved, each on its own. Swapping one for another is movement."""
+    return sum(abs(delta) for name, delta in sample.deltas_by_function(metric).items() if is_routine(name))
 
 
 @cache

@@ -15,12 +15,12 @@ from cgci.measure.pinning import SECOND_STEP
 from cgci.measure.plan import ClockUse
 from cgci.measure.run import Conditions, Run
 from cgci.measure.runner import Runner
-from cgci.model.metrics import INSTRUCTIONS, Source
+from cgci.model.metrics import INSTRUCTIONS, RunKind
 from cgci.model.result import Outcome
 from cgci.model.sides import Sides
 from cgci.verdict import noise
 from cgci.verdict.refusal import CLOCK_DRIVEN, Refusal, RefusalCode
-from cgci.verdict.samples import Sample
+from cgci.verdict.samples import Sample, independent
 
 # Without simulation valgrind is two or three times as fast. A program that then does this many times as much
 # work is working until a real time comes.
@@ -45,7 +45,7 @@ async def _works_while_polling(runner: Runner, run: Run) -> Refusal | None:
     plan = run.conditions.plan
     if plan.method.clock_use is not ClockUse.POLLS:
         return None
-    hurried = replace(_clock_check(run, Source.COUNTING), plan=replace(plan, clock_step=SECOND_STEP))
+    hurried = replace(_clock_check(run, RunKind.COUNTING), plan=replace(plan, clock_step=SECOND_STEP))
     return CLOCK_DRIVEN if await _relative_work(runner, run, hurried) < _SAME_WHEN_HURRIED else None
 
 
@@ -53,7 +53,7 @@ async def _works_until_real_time(runner: Runner, run: Run) -> Refusal | None:
     """Refuse a program that can see real time, and does more work when valgrind runs faster."""
     if run.is_pinned and not run.observed.uses_real_time:
         return None
-    fast, slow = _clock_check(run, Source.COUNTING), _clock_check(run, Source.SIMULATION)
+    fast, slow = _clock_check(run, RunKind.COUNTING), _clock_check(run, RunKind.SIMULATION)
     first_gain = await _relative_work(runner, run, fast)
     if first_gain <= _MORE_WHEN_FASTER:
         return None
@@ -63,8 +63,8 @@ async def _works_until_real_time(runner: Runner, run: Run) -> Refusal | None:
     return CLOCK_DRIVEN if least_when_fast > _MORE_WHEN_FASTER * most_when_slow else None
 
 
-def _clock_check(run: Run, source: Source) -> Conditions:
-    return Conditions(label="check clock use of", plan=run.conditions.plan, source=source)
+def _clock_check(run: Run, kind: RunKind) -> Conditions:
+    return Conditions(label="check clock use of", plan=run.conditions.plan, kind=kind)
 
 
 async def _relative_work(runner: Runner, run: Run, conditions: Conditions) -> float:
@@ -79,9 +79,9 @@ async def _relative_work(runner: Runner, run: Run, conditions: Conditions) -> fl
 # Checks between revisions
 
 
-def check_revisions(outcomes: Sequence[Measurement | Refusal], limits: Limits) -> list[Measurement | Refusal]:
-    """Return one benchmark's outcomes at several revisions, oldest first, with each invalid one refused."""
-    checked = list(outcomes)
+def check_revisions(attempts: Sequence[Measurement | Refusal], limits: Limits) -> list[Measurement | Refusal]:
+    """Return one benchmark's attempts at several revisions, oldest first, with each invalid one refused."""
+    checked = list(attempts)
     for check in (_failed_processes, _other_iterations):
         measurements = {index: one for index, one in enumerate(checked) if isinstance(one, Measurement)}
         for index, refusal in check(measurements, limits).items():
@@ -167,11 +167,12 @@ def _gains_when_repeated(first: Sample, repeat: Sample) -> Refusal | None:
 
 def _keeps_state(samples: Sequence[Sample], repeat: Sample, limits: Limits) -> Refusal | None:
     """Refuse a benchmark whose first run differs from its repeat, while all its later runs agree."""
-    first, *later = samples
+    # If the first sample came from the cache, the second was the first to run in its tree.
+    first, later = samples[0], independent(samples, INSTRUCTIONS)[2:]
     allowance = _allowance(first, limits)
     pairs = zip(first.values(INSTRUCTIONS), repeat.values(INSTRUCTIONS), strict=True)
     has_changed = any(abs(again - before) > allowance for before, again in pairs)
-    if has_changed and noise.spread(later, INSTRUCTIONS) <= allowance:
+    if has_changed and later and noise.spread(later, INSTRUCTIONS) <= allowance:
         problem = "Its first run differs from every later one, so it keeps something from run to run."
         remedy = "Remove its caches and output in `setup`, which runs before each."
         return Refusal(RefusalCode.KEEPS_STATE, CgciError(problem, remedy))

@@ -13,6 +13,7 @@ from cgci.build.binaries.compiler_output import CompilerOutput
 from cgci.build.binaries.elf import Binary
 from cgci.build.binaries.machine_code import Unoptimised
 from cgci.formats import compiler_remarks
+from cgci.model.events import INSTRUCTIONS
 from cgci.model.profile import Function, Profile
 from cgci.model.source import Codebase
 from cgci.profiles import names
@@ -91,8 +92,8 @@ class BuildInspector:
         built = [self._binary(path) for path in built_paths]
         built_every_program = all(objects[0] in built_paths for objects in code.objects if objects)
 
-        column = code.profile.events.index("Ir")
-        total = max(code.profile.total("Ir"), 1)
+        column = code.profile.events.index(INSTRUCTIONS)
+        total = max(code.profile.total(INSTRUCTIONS), 1)
         functions: dict[Binary, FunctionShares] = defaultdict(dict)
         for function, costs in code.profile.self_costs.items():
             # Cachegrind names no objects. Its unnamed code may as well be an interpreter's.

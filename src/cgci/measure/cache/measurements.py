@@ -2,21 +2,18 @@
 
 `log`, `bisect` and `history record` need only the counts, and so need not build the commit again. `compare`
 needs the whole run. It has built the tree, so it also checks what a commit does not settle: that the build
-made the same code, from dependencies that may have moved, and that the command's files are the same.
+made the same code and data, from dependencies that may have moved, and that the command's files are the same.
 """
 
-import hashlib
 import re
-import struct
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Self
 
 from pydantic import Field
 
+from cgci.build.binaries.loaded_bytes import loaded_digest
 from cgci.config import Benchmark
-from cgci.measure.cache.store import CacheEntry, content_digest, stamp
+from cgci.measure.cache.store import CacheEntry, stamp
 from cgci.measure.measurement import Measurement
 from cgci.measure.run import Run
 from cgci.measure.shell import names_a_file
@@ -24,11 +21,6 @@ from cgci.measure.shell import names_a_file
 _LARGEST_FOLDER = 64 * 2**20  # In bytes.
 _TREE_PLACEHOLDER, _SCRATCH_PLACEHOLDER = b"<cgci tree>", b"<cgci scratch>"
 _WORD = re.compile(r"[^\s'\"=<>|&;]+")
-
-_ELF_HEADER = struct.Struct("<4s28xQ14xHH")
-_ELF_SEGMENT = struct.Struct("<IIQ16xQ")
-_LOADED_SEGMENT, _EXECUTABLE_FLAG = 1, 1
-_DIGESTS_REMEMBERED = 1024
 
 _FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
@@ -54,14 +46,14 @@ class StoredMeasurement(CacheEntry):
         return cls(
             measurement=measurement,
             outside_files=outside,
-            inputs={str(path.relative_to(tree)): _input_digest(path) for path in inside},
+            inputs={str(path.relative_to(tree)): loaded_digest(path, tree) for path in inside},
             files={file.name: _without_paths(file.read_bytes(), tree).decode("latin-1") for file in files},
         )
 
     def can_restore_in(self, tree: Path) -> bool:
         """Return whether the run's folder was kept, and the built tree has the same inputs as it had."""
         return bool(self.files) and all(
-            _input_digest(tree / path) == earlier for path, earlier in self.inputs.items()
+            loaded_digest(tree / path, tree) == earlier for path, earlier in self.inputs.items()
         )
 
     def restore(self, folder: Path, tree: Path) -> None:
@@ -82,24 +74,3 @@ def _files_named_by(benchmark: Benchmark, tree: Path) -> list[Path]:
         words.append(benchmark.stdin)
     cwd = tree / benchmark.cwd
     return [cwd / word for word in words if names_a_file(cwd, word)]
-
-
-def _input_digest(file: Path) -> str:
-    return _digest_of_version(file, stamp(file))
-
-
-@lru_cache(_DIGESTS_REMEMBERED)
-def _digest_of_version(file: Path, _stamp: str) -> str:
-    """Return a hash of a file. Of a program, only the code is hashed: the rest names the tree's folder."""
-    with suppress(OSError, struct.error), file.open("rb") as stream:
-        magic, table_offset, entry_size, entries = _ELF_HEADER.unpack(stream.read(_ELF_HEADER.size))
-        if magic == b"\x7fELF":
-            code = hashlib.sha256()
-            for entry in range(entries):
-                stream.seek(table_offset + entry * entry_size)
-                kind, flags, start, size = _ELF_SEGMENT.unpack(stream.read(_ELF_SEGMENT.size))
-                if kind == _LOADED_SEGMENT and flags & _EXECUTABLE_FLAG:
-                    stream.seek(start)
-                    code.update(stream.read(size))
-            return code.hexdigest()
-    return content_digest(file)

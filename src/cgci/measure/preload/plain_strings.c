@@ -10,15 +10,19 @@ typedef const unsigned char *Bytes;
 /* Copying and filling go a block at a time. A block may lie at any address, and overlay any type. */
 typedef struct { char bytes[32]; } __attribute__((packed, may_alias)) Block;
 
-size_t strnlen(const char *text, size_t limit) {
+/* Each routine has its own copy of a shared loop, so that a profile shows which of them did the work. */
+#define SHARED_LOOP static inline __attribute__((always_inline))
+
+SHARED_LOOP size_t length_of(const char *text, size_t limit) {
   size_t length = 0;
   while (length < limit && text[length]) length++;
   return length;
 }
 
-size_t strlen(const char *text) { return strnlen(text, NO_LIMIT); }
+size_t strnlen(const char *text, size_t limit) { return length_of(text, limit); }
+size_t strlen(const char *text) { return length_of(text, NO_LIMIT); }
 
-int strncmp(const char *a, const char *b, size_t limit) {
+SHARED_LOOP int compare_strings(const char *a, const char *b, size_t limit) {
   while (limit && *a && *a == *b) {
     a++;
     b++;
@@ -27,7 +31,8 @@ int strncmp(const char *a, const char *b, size_t limit) {
   return limit ? *(Bytes)a - *(Bytes)b : 0;
 }
 
-int strcmp(const char *a, const char *b) { return strncmp(a, b, NO_LIMIT); }
+int strncmp(const char *a, const char *b, size_t limit) { return compare_strings(a, b, limit); }
+int strcmp(const char *a, const char *b) { return compare_strings(a, b, NO_LIMIT); }
 
 int memcmp(const void *a, const void *b, size_t size) {
   Bytes left = a, right = b;
@@ -61,7 +66,7 @@ char *strrchr(const char *text, int wanted) {
   return (char *)last;
 }
 
-void *memmove(void *target, const void *source, size_t size) {
+SHARED_LOOP void *copy(void *target, const void *source, size_t size) {
   char *to = target;
   const char *from = source;
   Block block; /* Each block is read whole before it is written, since the two places may overlap. */
@@ -86,9 +91,9 @@ void *memmove(void *target, const void *source, size_t size) {
   return target;
 }
 
-void *memcpy(void *target, const void *source, size_t size) { return memmove(target, source, size); }
-
-char *strcpy(char *target, const char *source) { return memmove(target, source, strlen(source) + 1); }
+void *memmove(void *target, const void *source, size_t size) { return copy(target, source, size); }
+void *memcpy(void *target, const void *source, size_t size) { return copy(target, source, size); }
+char *strcpy(char *target, const char *source) { return copy(target, source, length_of(source, NO_LIMIT) + 1); }
 
 void *memset(void *target, int value, size_t size) {
   char *to = target;

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from cgci.measure.valgrind.images import NEEDS_CALLGRIND, PROCESS_BOUNDARIES, REFUSED
+from cgci.measure.valgrind.images import BUILD_TOOL_STARTED, NEEDS_CALLGRIND, PROCESS_BOUNDARIES
 from cgci.process.supervised import in_shell
 
 
@@ -94,7 +94,7 @@ class Launcher:
         words = {
             "folder": self.folder,
             "needs_callgrind": self.folder / NEEDS_CALLGRIND,
-            "refused": self.folder / REFUSED,
+            "refused": self.folder / BUILD_TOOL_STARTED,
             "pattern": str(self.folder).replace("%", "%%") + "/%p",
             "preload": self.preload,
             "shell_preload": self.shell_preload,

@@ -9,7 +9,7 @@ from cgci.errors import CgciError
 
 # The launcher leaves a file of one of these names when it ends a run.
 NEEDS_CALLGRIND = "needs-callgrind"
-REFUSED = "refused"
+BUILD_TOOL_STARTED = "refused"
 
 PROCESS_BOUNDARIES = ("fork", "_Fork", "vfork", "clone", "clone3", "execve", "execveat", "fexecve")
 

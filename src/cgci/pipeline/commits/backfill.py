@@ -12,7 +12,13 @@ from cgci.history.remote import Address
 from cgci.measure.measurement import Measurement
 from cgci.model.events import INSTRUCTIONS
 from cgci.model.result import Revision
-from cgci.pipeline.commits.measurer import CommitMeasurer, Outcomes, commits_named, gaps_in, open_measurer
+from cgci.pipeline.commits.measurer import (
+    CommitMeasurer,
+    CommitResults,
+    commits_named,
+    gaps_in,
+    open_measurer,
+)
 from cgci.pipeline.request import Request
 from cgci.pipeline.session import run_to_completion
 from cgci.process.scheduler import Watcher
@@ -33,12 +39,12 @@ def record(request: Request, revisions: Sequence[str], suite: str, watcher: Watc
     """Measure the commits, and append their records to the checkout's own history branch."""
     with open_measurer(request, watcher) as measurer:
         commits = list(dict.fromkeys(commits_named(measurer.repository, revisions)))
-        outcomes = run_to_completion(_measure_with_parents(measurer, commits))
-        new_records = _records(measurer, outcomes, suite)
+        attempts = run_to_completion(_measure_with_parents(measurer, commits))
+        new_records = _records(measurer, attempts, suite)
     with branch.open_history(
         checkout.local_address(measurer.repository), example_commit=commits[0]
     ) as history:
-        return Backfill(len(new_records), history.append(new_records), gaps_in(list(outcomes.values())))
+        return Backfill(len(new_records), history.append(new_records), gaps_in(list(attempts.values())))
 
 
 def push(repository: Repository, remote: Address) -> int:
@@ -51,14 +57,14 @@ def push(repository: Repository, remote: Address) -> int:
         return shared.absorb(local)
 
 
-async def _measure_with_parents(measurer: CommitMeasurer, commits: list[str]) -> dict[str, Outcomes]:
-    """Return each commit's outcomes. One in which a process failed is checked against its parent.
+async def _measure_with_parents(measurer: CommitMeasurer, commits: list[str]) -> dict[str, CommitResults]:
+    """Return each commit's attempts. One in which a process failed is checked against its parent.
 
     Only a neighbour can show that the process gave up, and a record is kept for good.
     """
-    outcomes = await measurer.measure(commits)
+    attempts = await measurer.measure(commits)
     with_parents = []
-    for commit, of_commit in zip(commits, outcomes, strict=True):
+    for commit, of_commit in zip(commits, attempts, strict=True):
         has_failures = any(
             isinstance(one, Measurement) and one.failed_processes for one in of_commit.values()
         )
@@ -67,21 +73,21 @@ async def _measure_with_parents(measurer: CommitMeasurer, commits: list[str]) ->
         with_parents.append(commit)
     with_parents = list(dict.fromkeys(with_parents))
     if with_parents != commits:
-        outcomes = await measurer.measure(with_parents)
-    by_commit = dict(zip(with_parents, outcomes, strict=True))
+        attempts = await measurer.measure(with_parents)
+    by_commit = dict(zip(with_parents, attempts, strict=True))
     return {commit: by_commit[commit] for commit in commits}
 
 
 def _records(
-    measurer: CommitMeasurer, outcomes: dict[str, Outcomes], suite: str
+    measurer: CommitMeasurer, attempts: dict[str, CommitResults], suite: str
 ) -> list[tuple[Record, Breakdowns]]:
     environment, build_definition = measurer.session.toolchain.facts, _build_definition(measurer)
     new_records = []
-    for commit, of_commit in outcomes.items():
+    for commit, of_commit in attempts.items():
         benchmarks = {
-            name: _recorded(outcome, measurer.config.declaring(name), build_definition)
-            for name, outcome in of_commit.items()
-            if isinstance(outcome, Measurement)
+            name: _recorded(attempt, measurer.config.declaring(name), build_definition)
+            for name, attempt in of_commit.items()
+            if isinstance(attempt, Measurement)
         }
         if benchmarks:
             new_records.append(

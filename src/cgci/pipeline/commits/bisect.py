@@ -20,6 +20,7 @@ from cgci.verdict import noise
 class Boundary:
     """Where a line of commits turns from good to bad."""
 
+    benchmarks: set[str]  # Those that the search followed.
     start: str  # The commit against which the others were judged.
     last_good: str
     skipped: list[str]  # They lie between the two and could not be measured, so they are not ruled out.
@@ -50,7 +51,7 @@ def bisect(request: Request, good: str, bad: str, watcher: Watcher) -> Bisection
 
     request = replace(request, base=boundary.last_good, head=boundary.first_bad, is_retrospective=True)
     result = compare(request, watcher)
-    is_gradual = not _has_risen(result)
+    is_gradual = not _has_risen(result, boundary)
     if is_gradual and not _has_risen_since_start(request, boundary, watcher):
         raise CgciError(
             f"The rise at {short_id(boundary.first_bad)} does not repeat under other seeds, so it is noise.",
@@ -64,11 +65,24 @@ def bisect(request: Request, good: str, bad: str, watcher: Watcher) -> Bisection
 
 def _has_risen_since_start(request: Request, boundary: Boundary, watcher: Watcher) -> bool:
     with tempfile.TemporaryDirectory(prefix="cgci-") as folder:
-        return _has_risen(compare(replace(request, base=boundary.start, out=Path(folder)), watcher))
+        return _has_risen(compare(replace(request, base=boundary.start, out=Path(folder)), watcher), boundary)
 
 
-def _has_risen(result: Result) -> bool:
-    return any(benchmark.counted in (Verdict.REGRESSION, Verdict.ACCEPTED) for benchmark in result.benchmarks)
+def _has_risen(result: Result, boundary: Boundary) -> bool:
+    """Return whether a comparison confirms the search.
+
+    Raise an error if it was refused, and so cannot say.
+    """
+    followed = [benchmark for benchmark in result.benchmarks if benchmark.name in boundary.benchmarks]
+    if any(benchmark.counted in (Verdict.REGRESSION, Verdict.ACCEPTED) for benchmark in followed):
+        return True
+    for benchmark in followed:
+        if benchmark.counted in (Verdict.FAILED, Verdict.NOT_COMPARED):
+            problem = (
+                f"The rise of `{benchmark.name}` at {short_id(boundary.first_bad)} could not be confirmed."
+            )
+            raise CgciError(problem, benchmark.error or "", benchmark.log or "")
+    return False
 
 
 class _Search:
@@ -87,16 +101,16 @@ class _Search:
                 "Choose commits further apart, or lower `--threshold`.",
             )
         self._measurer.narrow(risen)
-        boundary = await self._search_line(good, bad)
+        boundary = await self._search_line(risen, good, bad)
         # A merge only delivers what happened on its branch.
         while not boundary.skipped and (branch := self._repository.find(f"{boundary.first_bad}^2")):
             fork = self._repository.try_git("merge-base", boundary.last_good, branch)
             if not fork or not await self._is_bad(fork, branch):
                 break
-            boundary = await self._search_line(fork, branch)
+            boundary = await self._search_line(risen, fork, branch)
         return boundary
 
-    async def _search_line(self, good: str, bad: str) -> Boundary:
+    async def _search_line(self, benchmarks: set[str], good: str, bad: str) -> Boundary:
         line = [good, *self._repository.commits_in(f"{good}..{bad}")]
         low, high, skipped = 0, len(line) - 1, set[int]()
         while untried := [index for index in range(low + 1, high) if index not in skipped]:
@@ -108,7 +122,7 @@ class _Search:
                     high = middle
                 case False:
                     low = middle
-        return Boundary(good, line[low], line[low + 1 : high], line[high])
+        return Boundary(benchmarks, good, line[low], line[low + 1 : high], line[high])
 
     async def _is_bad(self, good: str, commit: str) -> bool | None:
         """Return whether any benchmark has risen at a commit, or None if a gap leaves that open."""

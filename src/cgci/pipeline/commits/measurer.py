@@ -22,7 +22,7 @@ from cgci.measure.runner import Runner
 from cgci.measure.session import Session, Tree
 from cgci.measure.suite.discovery import Suite, discover
 from cgci.pipeline.request import Request
-from cgci.pipeline.session import harness_digests, session_for, sources_digest
+from cgci.pipeline.session import harness_digests, origin_digest, session_for
 from cgci.process.scheduler import Watcher
 from cgci.verdict import measuring, validity
 from cgci.verdict.measuring import FirstRun, Subject
@@ -31,7 +31,7 @@ from cgci.verdict.refusal import Refusal
 _SHORT_ID_LENGTH = 10
 
 # One commit's measurements by benchmark. An error is a gap, and says why.
-Outcomes = dict[str, Measurement | CgciError]
+CommitResults = dict[str, Measurement | CgciError]
 
 
 class _StoredNames(CacheEntry):
@@ -68,7 +68,7 @@ class CommitMeasurer:
         self._wanted: Collection[str | None] = [None]
         # `bisect` asks about a commit many times. Unlike the cache, these also remember failures.
         self._known_names: dict[tuple[str, str], list[str] | Refusal] = {}
-        self._known_outcomes: dict[tuple[str, str, Method], Measurement | Refusal] = {}
+        self._known_attempts: dict[tuple[str, str, Method], Measurement | Refusal] = {}
 
     def narrow(self, names: Collection[str]) -> None:
         """From now on, measure only these benchmarks, with their variants and cases."""
@@ -76,8 +76,8 @@ class CommitMeasurer:
         chosen = {benchmark.name for name in names for benchmark in self.config.only(name).benchmarks}
         self.config = self.config.having(b for b in self.config.benchmarks if b.name in chosen)
 
-    async def measure(self, commits: Sequence[str]) -> list[Outcomes]:
-        """Return each commit's outcomes. A benchmark is measured by one method at all of them."""
+    async def measure(self, commits: Sequence[str]) -> list[CommitResults]:
+        """Return each commit's attempts. A benchmark is measured by one method at all of them."""
         methods: list[dict[str, Method]] = [{} for _ in commits]
         while True:
             rows = self._by_benchmark(
@@ -95,21 +95,22 @@ class CommitMeasurer:
     def _by_benchmark(
         self, commits: Sequence[str], by_commit: list[dict[str, Measurement | Refusal]]
     ) -> dict[str, list[Measurement | Refusal]]:
-        """Return each benchmark's outcome at every commit."""
-        all_names = dict.fromkeys(name for outcomes in by_commit for name in outcomes)
+        """Return each benchmark's attempt at every commit."""
+        all_names = dict.fromkeys(name for attempts in by_commit for name in attempts)
         measured = {
-            name for outcomes in by_commit for name, one in outcomes.items() if isinstance(one, Measurement)
+            name for attempts in by_commit for name, one in attempts.items() if isinstance(one, Measurement)
         }
         # A commit that did not build knows a program's name, and not those of its cases.
-        names = [n for n in all_names if n in measured or not any(is_under(case, n) for case in measured)]
+        has_cases = {self.config.declaring(name).name for name in measured} - measured
+        names = [name for name in all_names if name not in has_cases]
         if not names:
             raise UsageError(
                 "No commit has a benchmark of that name.", "Leave out `--benchmark` to see them."
             )
         return {
             name: [
-                outcomes.get(name) or _missing(name, commit, outcomes.get(self.config.declaring(name).name))
-                for commit, outcomes in zip(commits, by_commit, strict=True)
+                attempts.get(name) or _missing(name, commit, attempts.get(self.config.declaring(name).name))
+                for commit, attempts in zip(commits, by_commit, strict=True)
             ]
             for name in names
         }
@@ -117,22 +118,22 @@ class CommitMeasurer:
     def _checked(
         self, name: str, commits: Sequence[str], row: list[Measurement | Refusal]
     ) -> list[Measurement | CgciError]:
-        """Return one benchmark's outcomes once they are checked against each other, with each gap's error."""
+        """Return one benchmark's attempts once they are checked against each other, with each gap's error."""
         checked = validity.check_revisions(row, self.config.limits_for(self.config.declaring(name)))
-        outcomes: list[Measurement | CgciError] = []
+        attempts: list[Measurement | CgciError] = []
         for commit, before, after in zip(commits, row, checked, strict=True):
             if isinstance(after, Measurement):
-                outcomes.append(after)
+                attempts.append(after)
                 continue
             refusal = after if after is before else _located(after, name, commit)
             assert refusal.error
-            outcomes.append(refusal.error)
-        return outcomes
+            attempts.append(refusal.error)
+        return attempts
 
     async def _measure_commit(
         self, commit: str, methods: Mapping[str, Method]
     ) -> dict[str, Measurement | Refusal]:
-        """Return one commit's outcomes.
+        """Return one commit's attempts.
 
         Its tree is built if one of them needs it, and is removed afterwards.
         """
@@ -149,22 +150,22 @@ class CommitMeasurer:
                 if isinstance(names, Refusal):
                     return {declared.name: names}
                 names = [name for name in names if any(is_under(name, wanted) for wanted in self._wanted)]
-                outcomes = await asyncio.gather(
+                attempts = await asyncio.gather(
                     *(
-                        self._outcome(commit, declared, name, methods.get(name, Method()), built)
+                        self._attempt(commit, declared, name, methods.get(name, Method()), built)
                         for name in names
                     )
                 )
-                return dict(zip(names, outcomes, strict=True))
+                return dict(zip(names, attempts, strict=True))
 
             parts = await asyncio.gather(*map(measure_declared, self.config.benchmarks))
-        return {name: outcome for part in parts for name, outcome in part.items()}
+        return {name: attempt for part in parts for name, attempt in part.items()}
 
     async def _names(self, commit: str, declared: Benchmark, built: _BuildOnDemand) -> list[str] | Refusal:
         """Return the names of the benchmarks that a declared one expands to at a commit."""
         if (commit, declared.name) in self._known_names:
             return self._known_names[commit, declared.name]
-        key = [sources_digest(commit, self.harness), declared.work()]
+        key = [origin_digest(commit, self.harness), declared.work()]
         names: list[str] | Refusal
         if stored := self.session.cache.get(_StoredNames, key):
             names = [declared.name + suffix for suffix in stored.suffixes]
@@ -179,15 +180,15 @@ class CommitMeasurer:
         self._known_names[commit, declared.name] = names
         return names
 
-    async def _outcome(
+    async def _attempt(
         self, commit: str, declared: Benchmark, name: str, method: Method, built: _BuildOnDemand
     ) -> Measurement | Refusal:
-        if (commit, name, method) not in self._known_outcomes:
-            sources, limits = sources_digest(commit, self.harness), self.config.limits_for(declared)
-            subject = Subject(sources=sources, declared=declared, name=name, limits=limits)
+        if (commit, name, method) not in self._known_attempts:
+            origin, limits = origin_digest(commit, self.harness), self.config.limits_for(declared)
+            subject = Subject(origin=origin, declared=declared, name=name, limits=limits)
             cached = measuring.cached_measurement(self.session.cache, subject, method)
-            self._known_outcomes[commit, name, method] = cached or await self._run(subject, method, built)
-        return self._known_outcomes[commit, name, method]
+            self._known_attempts[commit, name, method] = cached or await self._run(subject, method, built)
+        return self._known_attempts[commit, name, method]
 
     async def _run(self, subject: Subject, method: Method, built: _BuildOnDemand) -> Measurement | Refusal:
         try:
@@ -244,10 +245,10 @@ def commits_named(repository: Repository, revisions: Sequence[str]) -> list[str]
     return commits
 
 
-def gaps_in(series: Sequence[Outcomes]) -> list[CgciError]:
+def gaps_in(series: Sequence[CommitResults]) -> list[CgciError]:
     """Return the distinct errors of a series of commits."""
     return list(
-        dict.fromkeys(one for outcomes in series for one in outcomes.values() if isinstance(one, CgciError))
+        dict.fromkeys(one for attempts in series for one in attempts.values() if isinstance(one, CgciError))
     )
 
 
@@ -263,9 +264,9 @@ def _located(refusal: Refusal, name: str, commit: str) -> Refusal:
     return replace(refusal, error=refusal.error and refusal.error.prefixed(_place(name, commit)))
 
 
-def _missing(name: str, commit: str, programs_outcome: Measurement | Refusal | None) -> Refusal:
+def _missing(name: str, commit: str, programs_attempt: Measurement | Refusal | None) -> Refusal:
     """Return why a commit has no case of this name. If its whole program failed, that is why."""
-    if isinstance(programs_outcome, Refusal):
-        return programs_outcome
+    if isinstance(programs_attempt, Refusal):
+        return programs_attempt
     remedy = "List the benchmark's source in `harness`, so that every commit uses the working tree's."
     return Refusal.of(CgciError(f"`{name}` is missing at {short_id(commit)}.", remedy))

@@ -39,7 +39,7 @@ class ResultBuilder:
     session: Session
     config: Config
     trees: Sides[Tree]
-    sources: Sides[str | None]  # What names each tree in the cache.
+    origin: Sides[str | None]  # What names each tree in the cache.
     acceptances: Mapping[str, Acceptance]
     explainer: Explainer
 
@@ -60,12 +60,12 @@ class ResultBuilder:
         name = match.head.name
         if match.head_refusal:
             return _Counted(name, Evidence(refusal=match.head_refusal))
-        head = self._built(match, match.head, self.trees.head, self.sources.head, stem)
+        head = self._built(match, match.head, self.trees.head, self.origin.head, stem)
         base: BuiltBenchmark | Refusal
         if isinstance(match.base, Refusal):
             base = match.base
         else:
-            base = self._built(match, match.base, self.trees.base, self.sources.base, stem)
+            base = self._built(match, match.base, self.trees.base, self.origin.base, stem)
         try:
             comparison = await judge.compare_counts(base, head)
             if isinstance(comparison, MeasuredComparison):
@@ -87,10 +87,10 @@ class ResultBuilder:
                     side.runner.remove_folders()
 
     def _built(
-        self, match: Match, benchmark: Benchmark, tree: Tree, sources: str | None, stem: str
+        self, match: Match, benchmark: Benchmark, tree: Tree, origin: str | None, stem: str
     ) -> BuiltBenchmark:
         limits = self.config.limits_for(match.declared)
-        subject = Subject(sources=sources, declared=match.declared, name=benchmark.name, limits=limits)
+        subject = Subject(origin=origin, declared=match.declared, name=benchmark.name, limits=limits)
         return BuiltBenchmark(subject, Runner(BenchmarkCommand(self.session, tree, benchmark, stem)))
 
 

@@ -11,7 +11,7 @@ from cgci.pipeline import output
 from cgci.pipeline.compare import benchmarks, matching
 from cgci.pipeline.compare.explaining import Explainer
 from cgci.pipeline.request import Request
-from cgci.pipeline.session import harness_digests, run_to_completion, session_for, sources_digest
+from cgci.pipeline.session import harness_digests, origin_digest, run_to_completion, session_for
 from cgci.process.scheduler import Watcher
 from cgci.report.page import Section
 from cgci.verdict import acceptance, rule_changes
@@ -38,7 +38,7 @@ async def _compare(request: Request, watcher: Watcher, result: Result, sections:
 
     with session_for(repository, config, request, watcher, request.out / output.LOGS) as session:
         result.environment = session.toolchain.facts
-        checkouts, change, sources = _check_out(session, repository, revisions, config, request)
+        checkouts, change, origin = _check_out(session, repository, revisions, config, request)
         # Only a built program knows its cases, so each shard finds them all before it takes its share.
         matches, removed = await matching.build_and_match(session, checkouts, config, base_config)
         matches = matching.chosen(matches, request.benchmark)
@@ -54,7 +54,7 @@ async def _compare(request: Request, watcher: Watcher, result: Result, sections:
             session=session,
             config=config,
             trees=checkouts,
-            sources=sources,
+            origin=origin,
             acceptances=acceptances,
             explainer=explainer,
         )
@@ -94,7 +94,7 @@ def _check_out(
     trees.share_files(config.harness, head, base)
     change = changes.between(base, head, revisions.base.commit, config.harness)
     harness = harness_digests(config, head)
-    sources = revisions.map(
-        lambda revision: None if revision.dirty else sources_digest(revision.commit, harness)
+    origin = revisions.map(
+        lambda revision: None if revision.dirty else origin_digest(revision.commit, harness)
     )
-    return checkouts, change, sources
+    return checkouts, change, origin

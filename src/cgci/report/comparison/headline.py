@@ -1,5 +1,6 @@
 """The lines that a reviewer reads first."""
 
+import re
 from collections import Counter
 
 from cgci.model.result import BenchmarkResult, Result, Verdict
@@ -75,4 +76,4 @@ def _changes(benchmark: BenchmarkResult) -> str:
 
 def _first_clause(error: str) -> str:
     clause = error.partition("\n")[0].partition(". ")[0].partition(", so ")[0].rstrip(".")
-    return clause[:1].lower() + clause[1:_LONGEST_REASON]
+    return re.sub(r"(^|, )[A-Z](?![A-Z])", lambda start: start[0].lower(), clause[:_LONGEST_REASON])
