@@ -27,6 +27,8 @@ class Preload(Enum):
     PIN = ("observe.c", "entropy.c", "clocks.c")
     TIMED_SECTIONS = ("timed_sections.c",)
     PLAIN_STRINGS = ("plain_strings.c",)
+    FAST_CLOCK = ("fast_clock.c",)
+    SAMPLER = ("sampler.c",)
 
     @property
     def file_name(self) -> str:

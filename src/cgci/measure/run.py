@@ -23,7 +23,9 @@ class Conditions:
     plan: RunPlan
     kind: RunKind
     seed: int = 0
+    layout_seed: int | None = None  # It places the program, stack and heap. By default it is `seed`.
     call_graph: bool = False  # Callgrind records the cost of each instruction and of each call.
+    system_events: bool = False  # Callgrind also counts system calls, their time, and atomic instructions.
     plain_strings: bool = False  # Routines that ignore alignment replace libc's string routines.
     whole_program: bool = False  # The benchmark's `function` and `valgrind-args` are ignored.
     clock_read_budget: int = 0

@@ -155,6 +155,8 @@ class Runner:
         flags = [f"--cache-sim={simulate}", f"--branch-sim={simulate}"]
         if conditions.call_graph:
             flags.append("--dump-instr=yes")
+        if conditions.system_events:
+            flags += ["--collect-systime=nsec", "--collect-bus=yes"]
         if self._has_many_threads:
             flags.append(_MANY_THREADS)
         if not conditions.whole_program:

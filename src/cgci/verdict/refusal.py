@@ -13,12 +13,15 @@ class RefusalCode(StrEnum):
     # Something failed.
     RUN_FAILED = "run-failed"  # The build or a run failed, as `cgci.measure` found.
     PROCESS_FAILED = "process-failed"  # The run passed, but one of its processes gave up.
+    GAVE_UP = "gave-up"  # The run passed, but it printed an error and did little.
     UNEXPECTED_ERROR = "unexpected-error"  # cgci itself failed.
     # It runs, but its counts would say nothing about its speed.
     CLOCK_DRIVEN = "clock-driven"
     KEEPS_STATE = "keeps-state"
     ITERATIONS_DIFFER = "iterations-differ"
     UNMEASURABLE = "unmeasurable"  # A case's timed part cannot be isolated, or a CPU to time on is missing.
+    CHANGE_NOT_RUN = "change-not-run"  # Almost none of the project's code ran, or a copy ran in its place.
+    TOO_NOISY = "too-noisy"
     # There is nothing to compare.
     SKIPPED = "skipped"
     ONLY_IN_HEAD = "only-in-head"
