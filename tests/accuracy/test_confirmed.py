@@ -12,11 +12,51 @@ MATRIX = "static volatile int m[1024][1024]; for (int i = 0; i < 1024; i++) for 
 
 
 def test_a_change_inside_the_spread_is_noisy(project):
-    body = "spin(500000); by_chance(draw() % 200000);"
+    body = "spin(3000000); by_chance(draw() % 150000);"
     outcome = project.change(program(body, LUCKY), program(f"draw(); {body}", LUCKY))
     benchmark = outcome["bench"]
     assert (benchmark["verdict"], benchmark["varying"], outcome.status) == ("noisy", ["by_chance"], 0)
-    assert benchmark["spread"] > 5 and "`by_chance`" in outcome.comment
+    assert benchmark["spread"] > 2 and "`by_chance`" in outcome.comment
+
+
+def test_differences_that_scatter_far_past_the_limit_are_not_compared(project):
+    body = "spin(500000); by_chance(draw() % 400000);"
+    outcome = project.change(program(body, LUCKY), program(f"draw(); {body}", LUCKY))
+    assert (outcome["bench"]["verdict"], outcome["bench"]["reason"], outcome.status) == (
+        "not-compared",
+        "scattered",
+        1,
+    )
+    assert "`by_chance`" in outcome.comment and "Fix its seed" in outcome.comment
+
+
+def test_a_steady_share_of_a_random_amount_is_a_regression(project):
+    body = "spin((2000 + draw() % 2000) * {});"
+    assert project.change(program(body.format(100), LUCKY), program(body.format(110), LUCKY)).verdicts == {
+        "bench": "regression"
+    }
+
+
+def test_the_loader_does_not_dilute_a_small_programs_own_work(project):
+    source = "#include <iostream>\nint main() {{ for (volatile int i = 0; i < {}; i = i + 1); }}"
+    toml = config("c++ -O2 -g -o bench bench.cc")
+    outcome = project.change(source.format(1000), source.format(2500), toml, file="bench.cc")
+    assert 0 < outcome.delta() < 0.01 * outcome["bench"]["base"]["Ir"]
+    assert outcome["bench"]["verdict"] == "regression" and "instructions of its own" in outcome.comment
+
+
+def test_an_inlined_rep_is_counted_as_the_vector_loop_that_it_rivals(project):
+    before = """
+        static char bytes[1 << 15];
+        __attribute__((noipa)) void by_rep(long n) { char *p = bytes; __asm__ volatile("rep stosb" : "+D"(p), "+c"(n) : "a"(1) : "memory"); }
+        __attribute__((noipa)) void by_loop(long n) { for (volatile long *p = (long *)bytes; n; n -= 8) *p++ = 1; }
+    """
+    body = "for (int i = 0; i < 100; i++) argc == 1 ? by_loop(N) : by_rep(N);"
+    toml = config(top="wall-time = false", bench="./bench", larger="./bench larger")
+    base = program(body, f"#define N 16384\n{before}")
+    head = program("for (int i = 0; i < 100; i++) by_rep(argc * N);", f"#define N 16384\n{before}")
+    outcome = project.change(base, head, toml)
+    assert outcome.delta() > 0 and outcome.verdicts == {"bench": "improvement", "larger": "regression"}
 
 
 def test_a_change_beyond_the_spread_is_a_regression(project):

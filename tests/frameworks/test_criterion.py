@@ -73,3 +73,22 @@ def test_cargo_bench_becomes_its_targets_and_their_cases(doubled):
         assert 1.9 < case["head"]["Ir"] / case["base"]["Ir"] < 2.01, case["name"]
         cause = case["causes"][0]
         assert (cause["function"], cause["file"], cause["line"]) == ("sums::work", "src/lib.rs", 2)
+
+
+@pytest.mark.alone
+def test_a_sleep_in_a_case_is_found_natively(project, tmp_path_factory):
+    bench = """use criterion::*;
+        fn all(c: &mut Criterion) { c.bench_function("naps", |b| b.iter(sums::work)); }
+        criterion_group!(benches, all);
+        criterion_main!(benches);"""
+    library = """#[inline(never)] pub fn work() {{
+        for i in 0..100000u64 {{ std::hint::black_box(i); }}
+        std::thread::sleep(std::time::Duration::from_micros({}));
+    }}"""
+    files = {"Cargo.toml": MANIFEST, "benches/kinds.rs": bench, "benches/plain.rs": "fn main() {}"}
+    project.commit({**files, "src/lib.rs": library.format(1)})
+    project.commit({"src/lib.rs": library.format(3000)})
+    build, env = cargo.with_criterion(tmp_path_factory)
+    (case,) = project.compare("--run=cargo bench --bench kinds", build, env=env).result["benchmarks"]
+    assert (case["verdict"], case["time"]["reason"]) == ("regression", "waiting")
+    assert case["causes"][0]["function"] == "sums::work" and case["time"]["head"]["median"] >= 0.003

@@ -138,6 +138,24 @@ def test_a_cases_wall_time_is_that_of_an_iteration(project):
     assert time["base"]["median"] < 0.05 <= time["head"]["median"]
 
 
+@pytest.mark.alone
+def test_a_cost_that_the_counted_iterations_never_reach_is_found_natively(project):
+    project.commit(
+        {"bench.cpp": suite("static void rare(State &s) { for (auto _ : s) work(0); } BENCHMARK(rare);")}
+    )
+    work = """void prepare(long) {{}}
+        void work(long) {{
+          static int calls;
+          for (volatile int i = 0, n = ++calls % 4000 ? 50 : 0; i < n; i = i + 1);
+          if (calls % 4000 == 0) for (volatile int i = 0; i < {}; i = i + 1);
+        }}"""
+    benchmark = project.change(work.format(1000), work.format(5000000), config(BUILD), file="work.cpp")[
+        "bench/rare"
+    ]
+    assert (benchmark["verdict"], benchmark["counts_verdict"]) == ("regression", "unchanged")
+    assert (benchmark["causes"][0]["function"], benchmark["causes"][0]["line"]) == ("work", 5)
+
+
 def test_a_script_hides_the_framework_until_it_is_named(project):
     toml = config(
         BUILD,

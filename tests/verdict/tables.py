@@ -39,7 +39,7 @@ class Judged:
         return [f"{s.request.purpose.name} {s.request.kind.name}".lower() for s in self.samples[1:]]
 
 
-def judged(program, limits, uses_randomness=False):
+def judged(program, limits, **traits):
     """Sample until the findings are settled. For a request, `program` gives base's costs and head's.
 
     Costs are by metric. Each is a number, or a number for each function.
@@ -48,7 +48,7 @@ def judged(program, limits, uses_randomness=False):
     while request:
         profiles = Sides(*(_profile(costs, request) for costs in program(request)))
         samples.append(Sample(request, profiles.map(Profile.totals), profiles))
-        findings = noise.find(samples, limits, uses_randomness=uses_randomness)
+        findings = noise.find(samples, limits, noise.Traits(**traits))
         request = sampling.next_request(samples, findings)
         assert len(samples) < 40
     return Judged(samples, findings)

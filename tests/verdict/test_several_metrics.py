@@ -3,7 +3,7 @@
 import pytest
 from verdict.tables import judged, limits
 
-from cgci.verdict import sampling, string_routines
+from cgci.verdict import library_parts, sampling
 from cgci.verdict.samples import Purpose
 
 M = 10**6
@@ -129,7 +129,7 @@ def test_a_metric_that_followed_noise_is_then_judged_itself():
         luck = [20, -20, 10, -10, 0][request.seed % 5]
         return BASE, changed(BASE, {"Ir": {"f": luck}, "cycles": {"f": 30}})
 
-    result = judged(program, DEFAULTS, uses_randomness=True)
+    result = judged(program, DEFAULTS, uses_randomness=True, sides_are_identical=True)
     assert result.outcomes == {"Ir": "chance", "cycles": "rose"}
     assert result.requests[0] == COUNT and result.requests[-1] == SIMULATE
 
@@ -140,6 +140,34 @@ def test_instruction_fetches_alone_are_layout_unless_they_have_a_limit():
 
     assert judged(program, DEFAULTS).outcomes == {"Ir": "within-limit", "cycles": "layout"}
     assert judged(program, limits(Ir=1, cycles=5, I1mr=10)).leading == "I1mr"
+
+
+def test_pairs_that_agree_show_a_change_however_far_the_seed_moves_both_sides():
+    def program(request):
+        size = [100, 60, 150, 80, 130][request.seed % 5] * M
+        return {"Ir": size}, {"Ir": round(size * 1.03)}
+
+    result = judged(program, limits(Ir=1), uses_randomness=True)
+    assert (result.decision.verdict, result.decision.excess) == ("regression", pytest.approx(3))
+
+
+@pytest.mark.parametrize(
+    ("follows_layout", "size", "traits", "verdict"),
+    [
+        (False, 10, {"uses_randomness": True}, "not-compared"),
+        (False, 10, {"reads_clock": True}, "not-compared"),
+        (False, 1, {"uses_randomness": True}, "noisy"),
+        (False, 10, {"uses_randomness": True, "sides_are_identical": True}, "noisy"),
+        (True, 10, {"uses_randomness": True}, "noisy"),
+        (True, 10, {}, "noisy"),
+    ],
+)
+def test_differences_that_scatter_far_past_the_limit_teach_nothing(follows_layout, size, traits, verdict):
+    def program(request):
+        seed = 0 if follows_layout and request.purpose is Purpose.SAME_LAYOUT else request.seed
+        return {"Ir": 100 * M}, {"Ir": (100 + size * [2, -2, 1, -1, 0, -3, 3][seed % 7]) * M}
+
+    assert judged(program, limits(Ir=1), **traits).decision.verdict == verdict
 
 
 def test_an_odd_first_sample_is_not_the_one_reported():
@@ -164,7 +192,9 @@ def test_only_libcs_own_routines_depend_on_alignment():
         "__memmove_chk_avx_unaligned",
         "__strcasecmp_l_avx2",
     ]
-    assert all(map(string_routines.is_routine, libcs))
+    assert all(map(library_parts.is_string_routine, libcs))
     assert not any(
-        map(string_routines.is_routine, ["stringify", "memoize", "stream", "indexed", "strtol", "memory"])
+        map(
+            library_parts.is_string_routine, ["stringify", "memoize", "stream", "indexed", "strtol", "memory"]
+        )
     )

@@ -22,7 +22,7 @@ def judge(change, noise, uses_randomness=False):
             )
         return by_seed[request.seed]
 
-    result = judged(program, limits(Ir=1), uses_randomness)
+    result = judged(program, limits(Ir=1), uses_randomness=uses_randomness, sides_are_identical=True)
     return result.decision.verdict, len(independent(result.samples, result.findings[0].metric))
 
 

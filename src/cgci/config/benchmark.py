@@ -76,6 +76,14 @@ class Benchmark(ConfigTable):
     variants: dict[VariableName, Annotated[list[VariableValue], Field(min_length=1)]] = {}
 
     @property
+    def checks_time(self) -> bool:
+        """Return whether it gets the default check against real time.
+
+        Any `wall-time`, even `false`, ends that.
+        """
+        return self.wall_time is None and "wall_time" not in self.model_fields_set
+
+    @property
     def variant(self) -> dict[str, str]:
         """Return the value of each parameter, for a benchmark that has been expanded."""
         return {name: values[0] for name, values in self.variants.items()}
@@ -120,7 +128,7 @@ class Case(Benchmark):
             "framework": framework,
             "pin": True,
         }
-        return cls.model_construct(None, **dict(program) | overrides)
+        return cls.model_construct(program.model_fields_set | set(overrides), **dict(program) | overrides)
 
 
 def is_under(name: str, group: str | None) -> bool:

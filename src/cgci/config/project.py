@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, field_validator
 
@@ -31,6 +31,7 @@ class Config(ConfigTable):
     build: Text | None = None
     build_timeout: Seconds = 3600
     ccache: bool = True
+    wall_time: Literal[False] | None = None  # `false` ends every benchmark's default check against real time.
     harness: list[TreePath] = []
     pass_env: list[VariableName] = []
     limits: LimitsTable = {}

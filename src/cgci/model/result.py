@@ -52,11 +52,21 @@ class Outcome(StrEnum):
     WITHIN_LIMIT = "within-limit"
     CHANCE = "chance"  # A sample was past the limit, but the metric varies as much from seed to seed.
     LAYOUT = "layout"  # It is past the limit only because of where code or strings lie in memory.
+    OVERCOUNTED = "overcounted"  # It is past the limit only because valgrind overstates `rep` instructions.
+    SCATTERED = "scattered"  # The difference varies so far from seed to seed that nothing was learned.
     UNSETTLED = "unsettled"  # The samples do not say. Sampling ends so only if more could change nothing.
 
     @property
     def has_moved(self) -> bool:
         return self in (Outcome.ROSE, Outcome.FELL)
+
+
+class Aside(StrEnum):
+    """A part of a metric that was left out of its judgement, because it would mislead."""
+
+    STRINGS = "strings"  # libc's string routines, whose change came from where their arguments lie.
+    REPEATS = "repeats"  # What valgrind counts too much for `rep movs` and `rep stos`.
+    LOADER = "loader"  # The dynamic loader, which diluted a change in the program's own work.
 
 
 class Stored(BaseModel):
@@ -159,7 +169,7 @@ class MetricResult(Stored):
     base: Count  # The median over the samples.
     change: Delta  # The median over the samples, less what memory layout explains.
     allowance: Count  # The largest change that the limit allows.
-    string_layout: Delta = 0  # What was set aside because it comes from where strings lie in memory.
+    set_aside: list[Aside] = []  # `base` and `change` are without these.
     samples: Count
     spread: float | None = None  # In percent of base. It is unknown after one sample.
     causes: list[Cause] = []
@@ -175,7 +185,7 @@ class BenchmarkResult(Stored):
     reason: str | None = Field(
         default=None, pattern=r"^[a-z-]{1,40}$"
     )  # A code for what decided the verdict.
-    event: MetricKey = INSTRUCTIONS  # The leading metric, which `spread` and `causes` are about.
+    event: MetricKey = INSTRUCTIONS  # The leading metric, which `spread` is about.
     base: Costs | None = None
     head: Costs | None = None
     findings: list[MetricResult] = []
@@ -189,7 +199,7 @@ class BenchmarkResult(Stored):
     excess: float | None = None  # The largest rise past a limit, in percent.
     acceptance: Acceptance | None = None
     notes: list[str] = []
-    causes: list[Cause] = []
+    causes: list[Cause] = []  # They are those of the time, if the default check found its reason.
     functions: list[FunctionCosts] = []
     environment: dict[str, str] = {}  # In a merged result, this is its shard's.
     time: Timing | None = None
@@ -197,7 +207,7 @@ class BenchmarkResult(Stored):
 
     @property
     def counted(self) -> Verdict:
-        """Return the verdict without regard to wall time. `event`, `causes` and `functions` belong to it."""
+        """Return the verdict without regard to wall time. `event` and `functions` belong to it."""
         return self.counts_verdict or self.verdict
 
     def finding(self, metric: str) -> MetricResult | None:

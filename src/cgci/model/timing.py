@@ -23,6 +23,21 @@ class Pace(StrEnum):
     UNCLEAR = "unclear"
 
 
+class TimeReason(StrEnum):
+    """What the slower side does more of, which explains a change in time."""
+
+    SYSTEM_CALLS = "system-calls"
+    WAITING = "waiting"
+    KERNEL = "kernel"
+    PAGE_FAULTS = "page-faults"
+    ATOMICS = "atomics"
+    DIVISIONS = "divisions"
+    MISPREDICTIONS = "mispredictions"
+    CACHE_MISSES = "cache-misses"
+    OTHER_INSTRUCTIONS = "other-instructions"
+    NATIVE_ONLY = "native-only"
+
+
 class Interval(BaseModel):
     """Head's time against base's, in percent, with 95% confidence."""
 
@@ -66,6 +81,8 @@ class Timing(BaseModel):
     covers_more: bool = False  # The whole program was timed, and only a part of it counted.
     family: str = ""  # The name that its variants share.
     variant: dict[str, str] = {}
+    is_check: bool = False  # It was timed to check the counts' verdict, and not because it sets `wall-time`.
+    reason: TimeReason | None = None  # Only a check looks for one.
 
     @property
     def has_moved(self) -> bool:
@@ -73,7 +90,7 @@ class Timing(BaseModel):
 
     @property
     def is_over_limit(self) -> bool:
-        return self.limit is not None and self.pace == Pace.SLOWER
+        return (self.limit is not None or self.is_check) and self.pace == Pace.SLOWER
 
     @property
     def is_in_doubt(self) -> bool:

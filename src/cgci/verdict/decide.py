@@ -4,7 +4,7 @@ The steps apply in this order:
 
 1. A refusal gives the verdict at once.
 2. Otherwise the leading finding gives the verdict on the counts.
-3. Wall time may overrule that, if it has a limit.
+3. Wall time may overrule that, by the default check or by a limit of its own.
 4. A `cgci-accept` line may turn a regression into `accepted`.
 """
 
@@ -15,13 +15,16 @@ from cgci.model.result import Acceptance, Outcome, Verdict
 from cgci.model.timing import Pace, Timing
 from cgci.verdict.noise import Finding
 from cgci.verdict.refusal import Refusal, RefusalCode
+from cgci.walltime import pace
 
 # The most pressing outcome comes first. So a rise in any metric is a regression, even if another one fell.
 _VERDICTS_OF_OUTCOMES = {
     Outcome.ROSE: Verdict.REGRESSION,
     Outcome.FELL: Verdict.IMPROVEMENT,
+    Outcome.SCATTERED: Verdict.NOT_COMPARED,
     Outcome.CHANCE: Verdict.NOISY,
     Outcome.LAYOUT: Verdict.NOISY,
+    Outcome.OVERCOUNTED: Verdict.NOISY,
     Outcome.WITHIN_LIMIT: Verdict.UNCHANGED,
 }
 _VERDICTS_OF_REFUSALS = {
@@ -34,7 +37,6 @@ _VERDICTS_OF_REFUSALS = {
     RefusalCode.ITERATIONS_DIFFER: Verdict.NOT_COMPARED,
     RefusalCode.UNMEASURABLE: Verdict.NOT_COMPARED,
     RefusalCode.CHANGE_NOT_RUN: Verdict.NOT_COMPARED,
-    RefusalCode.TOO_NOISY: Verdict.NOT_COMPARED,
     RefusalCode.SKIPPED: Verdict.SKIPPED,
     RefusalCode.ONLY_IN_HEAD: Verdict.NEW,
     RefusalCode.ONLY_IN_BASE: Verdict.REMOVED,
@@ -58,7 +60,7 @@ class Decision:
     """A verdict, and what it rests on."""
 
     verdict: Verdict
-    reason: str  # A `RefusalCode`, the leading finding's `Outcome`, or `time-` and a `Pace`.
+    reason: str  # A `RefusalCode`, the leading finding's `Outcome`, or a code that starts with `time-`.
     counts_verdict: Verdict | None = None  # What the counts alone gave, where wall time overruled it.
     excess: float | None = None  # The largest rise past a limit, in percent.
 
@@ -68,8 +70,10 @@ def decide(evidence: Evidence) -> Decision:
     if evidence.refusal:
         return _by_refusal(evidence.refusal, may_be_new=evidence.may_be_new)
     decision = _by_counts(evidence.findings)
-    if evidence.time and evidence.has_time_limit:
-        decision = _with_time(decision, evidence.time)
+    if isinstance(evidence.time, Timing) and evidence.time.is_check:
+        decision = _with_time_check(decision, evidence.time)
+    elif evidence.time and evidence.has_time_limit:
+        decision = _with_time_limit(decision, evidence.time)
     return _with_acceptance(decision, evidence.acceptance)
 
 
@@ -106,21 +110,39 @@ def _by_counts(findings: Sequence[Finding]) -> Decision:
     return Decision(_VERDICTS_OF_OUTCOMES[outcome], outcome, excess=excess)
 
 
-def _with_time(counts: Decision, time: Timing | Refusal) -> Decision:
+def _with_time_limit(counts: Decision, time: Timing | Refusal) -> Decision:
     """Return the decision once a limit on wall time is applied. Time never excuses a rise in the counts."""
     if isinstance(time, Refusal):  # A limit that could not be checked must not pass.
         refused = _by_refusal(time, may_be_new=False)
         return _overruled(counts, refused.verdict, refused.reason)
     reason = f"time-{time.pace}"
     if time.pace is Pace.SLOWER:
-        # The interval's lower end is used, so that chance does not break an accepted ceiling.
-        counts = replace(counts, excess=max(counts.excess or 0, time.change.low))
-        return _overruled(counts, Verdict.REGRESSION, reason)
+        return _slower(counts, time)
     if time.pace is Pace.FASTER and counts.verdict is not Verdict.REGRESSION:
         return _overruled(counts, Verdict.IMPROVEMENT, reason)
     if time.is_in_doubt and counts.verdict is Verdict.UNCHANGED:
         return _overruled(counts, Verdict.NOISY, reason)
     return counts
+
+
+def _with_time_check(counts: Decision, time: Timing) -> Decision:
+    """Return the decision once the default check has confirmed that time moved."""
+    is_slower, is_large = time.pace is Pace.SLOWER, pace.exceeds(time.change, pace.LARGE)
+    is_explained = time.reason is not None or pace.exceeds(time.change, pace.BEYOND_LAYOUT)
+    if is_large and is_explained:
+        return _slower(counts, time) if is_slower else _overruled(counts, Verdict.IMPROVEMENT, "time-faster")
+    is_contrary = counts.verdict is (Verdict.IMPROVEMENT if is_slower else Verdict.REGRESSION)
+    if is_contrary and (is_large or is_explained):
+        return _overruled(counts, Verdict.NOISY, "time-contrary")
+    if is_large and counts.verdict is Verdict.UNCHANGED:
+        return _overruled(counts, Verdict.NOISY, "time-layout")
+    return counts
+
+
+def _slower(counts: Decision, time: Timing) -> Decision:
+    # The interval's lower end is used, so that chance does not break an accepted ceiling.
+    counts = replace(counts, excess=max(counts.excess or 0, time.change.low))
+    return _overruled(counts, Verdict.REGRESSION, "time-slower")
 
 
 def _overruled(counts: Decision, verdict: Verdict, reason: str) -> Decision:

@@ -1,6 +1,7 @@
 """Gather the evidence for one benchmark's verdict: calibrate, check, then sample until it is settled.
 
-`compare_counts` does that. Once every benchmark has been counted, the caller adds `compare_times`, and gives
+`compare_counts` does that. Once every benchmark has been counted, the caller adds `compare_times` or
+`time_check.check_time`, and gives
 both to `decide`.
 """
 
@@ -11,7 +12,7 @@ from dataclasses import dataclass, replace
 from cgci.config import Limits, WallTime
 from cgci.measure.benchmark_command import BenchmarkCommand
 from cgci.measure.measurement import Measurement
-from cgci.measure.plan import Method
+from cgci.measure.plan import Method, RunPlan
 from cgci.measure.run import Run
 from cgci.measure.runner import Runner
 from cgci.model.metrics import INSTRUCTIONS, Metric, RunKind
@@ -21,14 +22,14 @@ from cgci.model.timing import Timing
 from cgci.verdict import measuring, noise, sampling, validity
 from cgci.verdict.decide import leading_finding
 from cgci.verdict.measuring import FirstRun, Subject
-from cgci.verdict.noise import Finding
+from cgci.verdict.noise import Finding, Traits
 from cgci.verdict.refusal import Refusal, RefusedError
 from cgci.verdict.sampler import Sampler
-from cgci.verdict.samples import Purpose, Sample, SampleRequest
+from cgci.verdict.samples import Purpose, Sample, SampleRequest, independent
 from cgci.walltime.timing import NativeRunError, time_sides
 
-# Two tools and two seeds differ by less than this share, unless the program uses randomness.
-_SAME_COUNT = 0.001
+# Two tools and two seeds differ by less than this share and these instructions, if the program is steady.
+_SAME_SHARE, _SAME_INSTRUCTIONS = 0.001, 5000
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class MeasuredComparison:
     typical_totals: Sides[dict[str, int]]  # They also have the metrics that other runs gave.
     call_graphs: Mapping[Metric, Sides[Run]]  # For each metric that has one.
     varying_functions: list[str]  # They are named only if chance leads.
+    plans: Sides[RunPlan]
+    may_differ_in_time: bool  # It is false if both sides provably do the same.
     output_changed: bool
 
 
@@ -61,9 +64,12 @@ class RefusedComparison:
 
 
 async def compare_counts(
-    base: BuiltBenchmark | Refusal, head: BuiltBenchmark, *, use_cache: bool = True
+    base: BuiltBenchmark | Refusal, head: BuiltBenchmark, *, inputs_differ: bool, use_cache: bool = True
 ) -> MeasuredComparison | RefusedComparison:
-    """Return the findings on each metric, or a refusal. `base` is a refusal if it has nothing to run."""
+    """Return the findings on each metric, or a refusal. `base` is a refusal if it has nothing to run.
+
+    `inputs_differ` says that the change touches files other than source and documentation.
+    """
     limits = head.subject.limits
     first = await _measure_alike(Sides(base, head), limits, use_cache=use_cache)
     if isinstance(first.head, Refusal):
@@ -74,22 +80,27 @@ async def compare_counts(
         return RefusedComparison(first.base.on_base(), first.head)
 
     sampler = Sampler(Sides(base.runner, head.runner), Sides(first.base, first.head))
-    uses_randomness = any(run.uses_randomness for run in sampler.first_runs)
+    same_programs = first.base.measurement.program_digest == first.head.measurement.program_digest
+    traits = Traits(
+        uses_randomness=any(run.uses_randomness for run in sampler.first_runs),
+        reads_clock=any(run.observed.clock_reads for run in sampler.first_runs),
+        sides_are_identical=same_programs and not inputs_differ,
+    )
     try:
         while True:
-            findings = noise.find(sampler.samples, limits, uses_randomness=uses_randomness)
+            findings = noise.find(sampler.samples, limits, traits)
             request = sampling.next_request(sampler.samples, findings)
             if request is None:
                 break
             sample = await sampler.take(request)
-            if _contradicts_cache(sample, sampler.first_runs):
-                return await compare_counts(base, head, use_cache=False)
+            if _contradicts_cache(sampler, sample):
+                return await compare_counts(base, head, inputs_differ=inputs_differ, use_cache=False)
 
         if validity.needs_repeat(sampler.samples, findings, sampler.first_runs, limits):
             repeat = await sampler.take(SampleRequest(Purpose.REPEAT, RunKind.COUNTING))
             if refusal := validity.check_repeat(sampler.samples, repeat, limits):
                 return RefusedComparison(refusal)
-        return await _summarise(sampler, findings)
+        return await _summarise(sampler, findings, traits)
     except RefusedError as error:
         return RefusedComparison(error.refusal, first.head if error.refusal.is_base else None)
 
@@ -99,8 +110,7 @@ async def compare_times(commands: Sides[BenchmarkCommand], settings: WallTime) -
     try:
         return await time_sides(commands, settings)
     except NativeRunError as failure:
-        refusal = Refusal.of(failure.cause.prefixed(f"On {failure.tree.name}, without valgrind, "))
-        return replace(refusal, is_base=failure.tree == commands.base.tree)
+        return replace(Refusal.of(failure), is_base=failure.tree == commands.base.tree)
     except Exception as error:
         return Refusal.of(error)
 
@@ -131,25 +141,23 @@ async def _measure_alike(
     return Sides(*firsts.values())
 
 
-def _contradicts_cache(sample: Sample, first_runs: Sides[Run]) -> bool:
-    """Return whether the first confirming sample differs from a cached first run.
+def _contradicts_cache(sampler: Sampler, sample: Sample) -> bool:
+    """Return whether a sample is the first to confirm a cached run, and differs from it.
 
     The cached run may have read something that has since changed, and that cgci cannot see.
     """
-    if (
-        sample.request.purpose is not Purpose.CONFIRM
-        or sample.request.seed > 1
-        or not sample.has(INSTRUCTIONS)
-    ):
+    first, *confirming = independent(sampler.samples, INSTRUCTIONS)
+    if confirming != [sample]:
         return False
-    for run, fresh in zip(first_runs, sample.values(INSTRUCTIONS), strict=True):
-        cached = run.totals[INSTRUCTIONS.key]
-        if run.is_cached and abs(fresh - cached) > _SAME_COUNT * cached:
+    for run, cached, fresh in zip(
+        sampler.first_runs, first.own_instructions, sample.own_instructions, strict=True
+    ):
+        if run.is_cached and abs(fresh - cached) > _SAME_SHARE * cached + _SAME_INSTRUCTIONS:
             return True
     return False
 
 
-async def _summarise(sampler: Sampler, findings: list[Finding]) -> MeasuredComparison:
+async def _summarise(sampler: Sampler, findings: list[Finding], traits: Traits) -> MeasuredComparison:
     samples, leading = sampler.samples, leading_finding(findings)
     typical = sampling.typical_sample(samples, findings)
     totals = typical.totals.map(dict)
@@ -158,7 +166,7 @@ async def _summarise(sampler: Sampler, findings: list[Finding]) -> MeasuredCompa
             values = sampling.nearest_sample(samples, finding).values(finding.metric)
             totals.base[finding.metric.key], totals.head[finding.metric.key] = values
     metrics = [INSTRUCTIONS, *(finding.metric for finding in findings)]
-    is_chance = leading is not None and leading.outcome is Outcome.CHANCE
+    is_chance = leading is not None and leading.outcome in (Outcome.CHANCE, Outcome.SCATTERED)
     return MeasuredComparison(
         findings=findings,
         sample_count=sum(sample.has_own_seed for sample in samples),
@@ -166,5 +174,8 @@ async def _summarise(sampler: Sampler, findings: list[Finding]) -> MeasuredCompa
         typical_totals=totals,
         call_graphs={metric: runs for metric in metrics if (runs := sampler.runs_with_call_graph(metric))},
         varying_functions=noise.varying_functions(samples, leading.metric) if leading and is_chance else [],
+        plans=sampler.plans,
+        may_differ_in_time=not traits.sides_are_identical
+        or totals.base[INSTRUCTIONS.key] != totals.head[INSTRUCTIONS.key],
         output_changed=await sampler.has_output_changed(),
     )

@@ -1,39 +1,44 @@
 """Judge each metric against its limit, against chance and against memory layout. This module is pure.
 
-Each metric is judged on its own samples, so noise in one never hides a change in another.
-docs/accuracy.md gives the reasoning behind the constants.
+Each metric is judged on its own samples, so noise in one never hides a change in another. First the parts of
+its change that would mislead are set aside. `chance` then says whether the rest stands.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
 from cgci.config import Limit, Limits
 from cgci.model.metrics import INSTRUCTIONS, Metric
-from cgci.model.profile import Profile
-from cgci.model.result import Outcome
+from cgci.model.result import Aside, Outcome
 from cgci.model.sides import Sides
-from cgci.verdict import string_routines
-from cgci.verdict.samples import FIRST_REQUEST, Purpose, Sample, costs_by_function, independent
+from cgci.verdict import chance
+from cgci.verdict.chance import Observation
+from cgci.verdict.library_parts import is_string_routine
+from cgci.verdict.samples import Purpose, Sample, Totals, costs_by_function, independent, taken_for
 
-MOST_SAMPLES = 9  # Of one metric.
-_FEWEST_IF_STEADY = 2
-_FEWEST_IF_VARIABLE = 5
-# A few samples understate the spread. So, by their number, a change must be this many times the spread.
-_MARGINS = {2: 20, 3: 6, 4: 3, 5: 2, 6: 1.5, 7: 1.25}
-# One sample suffices if it is within this share of the allowance.
-_CLEARLY_WITHIN = 0.5
-# A change of less than this share of the spread will not stand however many samples follow.
-_LOST_IN_SPREAD = 0.5
-# A steady program's count still varies a little: the tools differ, and start-up feels the stack's position.
-_STEADY_SHARE, _STEADY_INSTRUCTIONS = 1e-5, 2000
-# A sample that lies this many times further out than the range of all the others is an outlier.
-_OUTLIER_FACTOR = 20
+# A steady program's change still varies a little: the tools differ, and start-up feels the stack's position.
+_STEADY_SHARE, _START_UP_JITTER = 1e-5, 2000
+# A loader that is this share of a program's instructions dilutes the program's own work.
+_DILUTING_SHARE = 0.2
 # A change in the string routines has vanished if less than this share of it is left.
 _VANISHED = 0.25
+# Differences that range over this many allowances say nothing about the limit.
+_SCATTERED = 10
+_SAMPLES_IN_ONE_LAYOUT = 3  # This many are taken to learn whether layout explains that.
 _MOST_VARYING_FUNCTIONS = 3
 _WORTH_NAMING = 0.1  # Of the widest function's range.
+_ENOUGH_OF_THE_SPREAD = 0.5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Traits:
+    """What is known about a benchmark, whatever its samples show."""
+
+    uses_randomness: bool = False  # It uses entropy, process ids or threads, or it cannot be pinned.
+    reads_clock: bool = False
+    sides_are_identical: bool = False  # They run the same programs on the same inputs.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,11 +49,11 @@ class Finding:
     outcome: Outcome
     base: float  # The median over the samples.
     allowance: float  # The largest change that the limit allows.
-    changes: Mapping[int, int]  # By seed, head less base, without what memory layout explains.
+    changes: Mapping[int, int]  # By seed, head less base, without the code's layout and what was set aside.
     percent: float  # The median change as a report shows it, with the code's layout left in.
     spread: float | None  # It is unknown after one sample.
-    string_layout: float = 0  # The change in the string routines, if that proved to be layout.
-    needs_alignment_check: bool = False  # It stays unsettled until it has a sample of `Purpose.ALIGNMENT`.
+    set_aside: frozenset[Aside] = frozenset()
+    needs: Purpose | None = None  # It stays unsettled until it has a sample of this purpose.
 
     @property
     def change(self) -> float:
@@ -63,49 +68,41 @@ class Finding:
         """Return how many times its allowance the change is. This ranks metrics with different limits."""
         return abs(self.change) / max(self.allowance, 1)
 
-
-@dataclass(frozen=True)
-class _Observation:
-    """One sample's values of one metric."""
-
-    seed: int
-    values: Sides[int]
-    code_layout: int  # The part of the change that depends on where the linker put the code.
-    tool: str  # Values are set beside each other only if this is the same.
-
-    @property
-    def delta(self) -> int:
-        return self.values.head - self.values.base
-
-    @property
-    def judged_delta(self) -> int:
-        """Return the smaller of the change with the code's layout and without, or 0 if their signs differ."""
-        return int(median([0, self.delta, self.delta - self.code_layout]))
+    def needing(self, purpose: Purpose) -> "Finding":
+        return replace(self, outcome=Outcome.UNSETTLED, needs=purpose)
 
 
-def find(samples: Sequence[Sample], limits: Limits, *, uses_randomness: bool) -> list[Finding]:
-    """Return a finding for each metric that has a limit.
-
-    `uses_randomness` says that the program has a source of variation, whatever these samples show.
-    """
-    steady_spread = _STEADY_SHARE * samples[0].values(INSTRUCTIONS).base + _STEADY_INSTRUCTIONS
-    is_steady = not uses_randomness and spread(samples, INSTRUCTIONS) <= steady_spread
-    return [_find_one(samples, metric, limit, is_steady=is_steady) for metric, limit in limits.items()]
+def find(samples: Sequence[Sample], limits: Limits, traits: Traits) -> list[Finding]:
+    """Return a finding for each metric that has a limit."""
+    instructions = _View(INSTRUCTIONS, frozenset({Aside.LOADER})).of_all(samples)
+    steady_scatter = _STEADY_SHARE * instructions[0].values.base + _START_UP_JITTER
+    is_steady = not traits.uses_randomness and chance.scatter(instructions) <= steady_scatter
+    fewest = chance.FEWEST_IF_STEADY if is_steady else chance.FEWEST_IF_VARIABLE
+    findings = []
+    for metric, limit in limits.items():
+        view = _choose_view(samples, metric, limit)
+        view, finding = _judge_with_strings_checked(samples, view, limit, fewest)
+        findings.append(
+            _with_scatter_checked(samples, view, _named_for_cause(samples, finding, limit), traits)
+        )
+    return findings
 
 
 def spread(samples: Sequence[Sample], metric: Metric) -> float:
-    """Return how far a metric varies between the samples of either side."""
-    return _spread([_observe(sample, metric) for sample in independent(samples, metric)], _range)
+    """Return how far a metric varies between samples.
+
+    The loader is left out, as seeds start it differently.
+    """
+    return chance.spread(_View(metric, frozenset({Aside.LOADER})).of_all(samples))
 
 
-def rises_past_limit(totals: Sides[Mapping[str, int]], limits: Limits) -> bool:
+def rises_past_limit(sample: Sample, limits: Limits) -> bool:
     """Return whether any metric rose past its limit in one sample.
 
     That guides a search, and is no verdict.
     """
-    sample = Sample(FIRST_REQUEST, totals, Sides(Profile([]), Profile([])))
-    observations = {metric: _observe(sample, metric) for metric in limits}
-    return any(seen.judged_delta > limits[m].allowance(seen.values.base) for m, seen in observations.items())
+    views = {_choose_view([sample], metric, limit): limit for metric, limit in limits.items()}
+    return any(view.direction(sample, limit) > 0 for view, limit in views.items())
 
 
 def varying_functions(samples: Sequence[Sample], metric: Metric) -> list[str]:
@@ -114,154 +111,145 @@ def varying_functions(samples: Sequence[Sample], metric: Metric) -> list[str]:
         return []
     samples = independent(samples, metric)
     # The tools attribute a call through the PLT differently, which would pass for variation. So only the
-    # first sample's tool is used, provided that its samples show at least half of the spread.
+    # first sample's tool is used, provided that its samples show enough of the spread.
     same_tool = [sample for sample in samples if sample.tool == samples[0].tool]
-    if spread(same_tool, metric) >= spread(samples, metric) / 2:
+    if spread(same_tool, metric) >= _ENOUGH_OF_THE_SPREAD * spread(samples, metric):
         samples = same_tool
     ranges: Counter[str] = Counter()
     for profiles in ([s.profiles.base for s in samples], [s.profiles.head for s in samples]):
         tables = [costs_by_function(profile, metric) for profile in profiles]
         for name in sorted(set().union(*tables)):
-            ranges[name] = max(ranges[name], _range([table[name] for table in tables]))
-    widest = max(ranges.values(), default=0)
-    return [
-        name for name, width in ranges.most_common(_MOST_VARYING_FUNCTIONS) if width > _WORTH_NAMING * widest
-    ]
+            costs = [table[name] for table in tables]
+            ranges[name] = max(ranges[name], max(costs) - min(costs))
+    least = _WORTH_NAMING * max(ranges.values(), default=0)
+    return [name for name, width in ranges.most_common(_MOST_VARYING_FUNCTIONS) if width > least]
 
 
-def _find_one(samples: Sequence[Sample], metric: Metric, limit: Limit, *, is_steady: bool) -> Finding:
-    """Return the finding on one metric. The string routines are set aside if their change is only layout."""
-    seeded = independent(samples, metric)
-    observations = [_observe(sample, metric) for sample in seeded]
-    base = median(observation.values.base for observation in observations)
-    allowance = limit.allowance(base)
+@dataclass(frozen=True)
+class _View:
+    """One metric, with some parts of it set aside."""
 
-    first, first_without_strings = observations[0], _observe(seeded[0], metric, without_strings=True)
-    direction_without_strings = _direction(first_without_strings.judged_delta, allowance)
-    strings_decide = _direction(first.judged_delta, allowance) != direction_without_strings
-    fewest = _FEWEST_IF_STEADY if is_steady and not strings_decide else _FEWEST_IF_VARIABLE
-    finding = _against_chance(metric, observations, base, allowance, fewest)
-    if not strings_decide:
-        return finding
+    metric: Metric
+    set_aside: frozenset[Aside] = frozenset()
+    repeats: Sides[int] = Sides(0, 0)  # What `Aside.REPEATS` takes from every sample.  # noqa: RUF009
 
-    plain = next((s for s in samples if s.request.purpose is Purpose.ALIGNMENT and s.has(metric)), None)
-    if plain is None:
-        # The check is worth a sample if the routines make the change, or if they hide a rise.
-        if finding.outcome.has_moved or direction_without_strings > 0:
-            return replace(finding, outcome=Outcome.UNSETTLED, needs_alignment_check=True)
-        return finding
+    def without(self, aside: Aside) -> "_View":
+        return replace(self, set_aside=self.set_aside | {aside})
 
-    in_strings = first.delta - first_without_strings.delta
-    left_in_plain = _observe(plain, metric).judged_delta - first_without_strings.judged_delta
-    if max(abs(left_in_plain), string_routines.movement_in(plain, metric)) > min(
-        allowance, _VANISHED * abs(in_strings)
-    ):
-        return finding  # The routines really have more or less to do.
+    def of(self, sample: Sample) -> Observation:
+        key, (base, head) = self.metric.key, sample.values(self.metric)
+        parts: list[Totals] = []
+        if Aside.LOADER in self.set_aside:
+            parts.append(sample.in_loader)
+        if Aside.STRINGS in self.set_aside:
+            parts.append(sample.in_string_routines)
+        base -= self.repeats.base + sum(part.base.get(key, 0) for part in parts)
+        head -= self.repeats.head + sum(part.head.get(key, 0) for part in parts)
+        weights = self.metric.code_layout_weights
+        layout = sample.totals.map(lambda totals: sum(totals[e] * weight for e, weight in weights.items()))
+        tool = "" if self.metric.tools_agree else sample.tool
+        return Observation(sample.request.seed, Sides(base, head), layout.head - layout.base, tool)
 
-    observations = [_observe(sample, metric, without_strings=True) for sample in seeded]
-    rest = _against_chance(metric, observations, base, allowance, fewest)
-    outcome = rest.outcome
-    if outcome is Outcome.WITHIN_LIMIT and finding.is_past_limit:
-        outcome = Outcome.LAYOUT
-    return replace(rest, outcome=outcome, string_layout=finding.change - rest.change)
+    def of_all(self, samples: Sequence[Sample]) -> list[Observation]:
+        return [self.of(sample) for sample in independent(samples, self.metric)]
+
+    def allowance(self, sample: Sample, limit: Limit) -> float:
+        """Return the limit as an amount. The string routines stay in the base that it is a share of."""
+        base = replace(self, set_aside=self.set_aside - {Aside.STRINGS}).of(sample).values.base
+        return max(limit.allowance(base), _START_UP_JITTER if Aside.LOADER in self.set_aside else 0)
+
+    def direction(self, sample: Sample, limit: Limit) -> int:
+        """Return 1 if a sample rose past the limit, -1 if it fell past it, and otherwise 0."""
+        change = self.of(sample).judged_delta
+        if abs(change) <= self.allowance(sample, limit):
+            return 0
+        return 1 if change > 0 else -1
+
+    def judge(self, samples: Sequence[Sample], limit: Limit, fewest: int) -> Finding:
+        observations = self.of_all(samples)
+        with_strings = replace(self, set_aside=self.set_aside - {Aside.STRINGS})
+        base = median(observation.values.base for observation in with_strings.of_all(samples))
+        allowance = median(self.allowance(sample, limit) for sample in independent(samples, self.metric))
+        return Finding(
+            metric=self.metric,
+            outcome=chance.outcome_of(observations, allowance, fewest),
+            base=base,
+            allowance=allowance,
+            changes={observation.seed: observation.judged_delta for observation in observations},
+            percent=100 * median(observation.delta for observation in observations) / max(base, 1),
+            spread=spread(samples, self.metric) if len(observations) > 1 else None,
+            set_aside=self.set_aside,
+        )
 
 
-def _against_chance(
-    metric: Metric, observations: Sequence[_Observation], base: float, allowance: float, fewest: int
-) -> Finding:
-    """Return the finding that these observations support. `fewest` of them are needed to confirm a change."""
-    return Finding(
-        metric=metric,
-        outcome=_outcome(observations, allowance, fewest),
-        base=base,
-        allowance=allowance,
-        changes={observation.seed: observation.judged_delta for observation in observations},
-        percent=100 * median(observation.delta for observation in observations) / max(base, 1),
-        spread=_spread(observations, _range) if len(observations) > 1 else None,
-    )
+def _choose_view(samples: Sequence[Sample], metric: Metric, limit: Limit) -> _View:
+    """Return the metric less `rep`'s excess if that moved, and less the loader if that hides a change."""
+    view, first = _View(metric), samples[0]
+    known = (s.overcounted_repeats for s in samples if s.overcounted_repeats and s.has(metric))
+    if overcounted := next(known, None):
+        repeats = overcounted.map(lambda totals: totals.get(metric.key, 0))
+        if abs(repeats.head - repeats.base) > chance.CLEARLY_WITHIN * view.allowance(first, limit):
+            view = _View(metric, frozenset({Aside.REPEATS}), repeats)
+    if metric is INSTRUCTIONS and view.direction(first, limit) == 0:
+        is_diluted = first.in_loader.base[metric.key] > _DILUTING_SHARE * first.values(metric).base
+        own_work = view.without(Aside.LOADER)
+        if is_diluted and own_work.direction(first, limit) != 0:
+            return own_work
+    return view
 
 
-def _outcome(observations: Sequence[_Observation], allowance: float, fewest: int) -> Outcome:
-    """Apply the stopping rule: a change stands once it exceeds the allowance and a margin over the noise.
+def _judge_with_strings_checked(
+    samples: Sequence[Sample], view: _View, limit: Limit, fewest: int
+) -> tuple[_View, Finding]:
+    """Return a finding and the view that gave it.
 
-    With an allowance of 100 and three samples whose changes are 300, 310 and 320:
-    - the change is their median, 310, which is past the allowance;
-    - if each side's values span 20, the margin is 6 × 20 = 120, and the change stands;
-    - if they span 80, the margin is 480, and the outcome is unsettled;
-    - after five samples the margin would be 2 × 80 = 160, and the change would stand.
+    The string routines are set aside if their change is layout.
     """
-    count = len(observations)
-    change = median(observation.judged_delta for observation in observations)
-    size = abs(change)
-    if count == 1:
-        is_clear = size <= _CLEARLY_WITHIN * allowance
-        return _outcome_without_change(observations, allowance) if is_clear else Outcome.UNSETTLED
+    first, without_strings = samples[0], view.without(Aside.STRINGS)
+    if view.direction(first, limit) == without_strings.direction(first, limit):
+        return view, view.judge(samples, limit, fewest)  # The routines make no difference.
 
-    noise = _noise(observations, size)
-    margin = _MARGINS.get(count, 1) * noise
-    if size > max(allowance, margin) and count >= fewest:
-        return Outcome.ROSE if change > 0 else Outcome.FELL
-    cannot_reach_limit = size + margin <= allowance
-    is_lost_in_noise = count >= _FEWEST_IF_VARIABLE and size <= _LOST_IN_SPREAD * noise
-    if cannot_reach_limit or is_lost_in_noise or count >= MOST_SAMPLES:
-        return _outcome_without_change(observations, allowance)
-    return Outcome.UNSETTLED
+    finding = view.judge(samples, limit, chance.FEWEST_IF_VARIABLE)
+    if checks := taken_for(Purpose.ALIGNMENT, samples, view.metric):
+        if _is_string_layout(first, checks[0], view, finding.allowance):
+            return without_strings, without_strings.judge(samples, limit, chance.FEWEST_IF_VARIABLE)
+    elif finding.outcome.has_moved or without_strings.direction(first, limit) > 0:
+        return view, finding.needing(Purpose.ALIGNMENT)  # They make the change, or they hide a rise.
+    return view, finding
 
 
-def _outcome_without_change(observations: Sequence[_Observation], allowance: float) -> Outcome:
-    """Return the outcome for a change that does not stand, by whether and why it was ever past its limit."""
-    if any(abs(observation.judged_delta) > allowance for observation in observations):
-        return Outcome.CHANCE
-    if any(abs(observation.delta) > allowance for observation in observations):
-        return Outcome.LAYOUT
-    return Outcome.WITHIN_LIMIT
+def _is_string_layout(first: Sample, plain: Sample, view: _View, allowance: float) -> bool:
+    """Return whether the routines' change vanishes in a sample whose routines ignore alignment."""
+    rest = view.without(Aside.STRINGS).of(first)
+    change_in_routines = view.of(first).delta - rest.delta
+    left_in_total = abs(view.of(plain).judged_delta - rest.judged_delta)
+    # Swapping one routine for a dearer one leaves the total of the plain ones alone, but is a real change.
+    deltas = plain.deltas_by_function(view.metric)
+    left_in_routines = sum(abs(delta) for name, delta in deltas.items() if is_string_routine(name))
+    return max(left_in_total, left_in_routines) <= min(allowance, _VANISHED * abs(change_in_routines))
 
 
-def _observe(sample: Sample, metric: Metric, *, without_strings: bool = False) -> _Observation:
-    values = sample.values(metric)
-    if without_strings:
-        in_strings = sample.profiles.map(lambda profile: string_routines.cost_in(profile, metric))
-        values = Sides(values.base - in_strings.base, values.head - in_strings.head)
-    weights = metric.code_layout_weights
-    layout = sample.totals.map(
-        lambda totals: sum(totals[event] * weight for event, weight in weights.items())
-    )
-    tool = "" if metric.tools_agree else sample.tool
-    return _Observation(sample.request.seed, values, layout.head - layout.base, tool)
+def _named_for_cause(samples: Sequence[Sample], finding: Finding, limit: Limit) -> Finding:
+    """Return the finding. If it is within its limit only by what was set aside, its outcome says so."""
+    if finding.outcome is not Outcome.WITHIN_LIMIT or _View(finding.metric).direction(samples[0], limit) == 0:
+        return finding
+    if Aside.STRINGS in finding.set_aside:
+        return replace(finding, outcome=Outcome.LAYOUT)
+    return replace(finding, outcome=Outcome.OVERCOUNTED) if Aside.REPEATS in finding.set_aside else finding
 
 
-def _direction(change: float, allowance: float) -> int:
-    """Return 1 for a rise past the limit, -1 for such a fall, and 0 for a change within it."""
-    if abs(change) <= allowance:
-        return 0
-    return 1 if change > 0 else -1
-
-
-def _noise(observations: Sequence[_Observation], size: float) -> float:
-    """Return the spread, less one outlier if neither side ever comes near the other's level."""
-    gap = min(abs(one.values.head - other.values.base) for one in observations for other in observations)
-    sides_stay_apart = gap > size / 2
-    return _spread(observations, _range_without_outlier if sides_stay_apart else _range)
-
-
-def _spread(observations: Sequence[_Observation], width: Callable[[Sequence[int]], int]) -> float:
-    """Return the width of base's values, of head's, or half that of their differences, whichever is most."""
-    by_tool = defaultdict(list)
-    for observation in observations:
-        by_tool[observation.tool].append(observation.values)
-    widths: list[float] = [width([observation.delta for observation in observations]) / 2]
-    for group in by_tool.values():
-        widths += [width([values.base for values in group]), width([values.head for values in group])]
-    return max(widths)
-
-
-def _range(values: Sequence[int]) -> int:
-    return max(values) - min(values)
-
-
-def _range_without_outlier(values: Sequence[int]) -> int:
-    """Return the range, discounting one value far from the rest. A buffer at a page's end can give one."""
-    if len(values) < _FEWEST_IF_VARIABLE:
-        return _range(values)
-    ordered = sorted(values)
-    return min(_range(ordered), _OUTLIER_FACTOR * min(_range(ordered[1:]), _range(ordered[:-1])))
+def _with_scatter_checked(
+    samples: Sequence[Sample], view: _View, finding: Finding, traits: Traits
+) -> Finding:
+    """Return the finding, as `scattered` if its differences range far past the limit in one memory layout."""
+    most = _SCATTERED * finding.allowance
+    seed_moves_only_layout = not (traits.uses_randomness or traits.reads_clock)
+    if finding.outcome is not Outcome.CHANCE or traits.sides_are_identical or seed_moves_only_layout:
+        return finding
+    if chance.scatter(view.of_all(samples)) <= most:
+        return finding
+    in_one_layout = taken_for(Purpose.SAME_LAYOUT, samples, view.metric)
+    # These are fewer samples than showed the scatter, and so span less of it.
+    if chance.scatter([view.of(s) for s in (samples[0], *in_one_layout)]) > _ENOUGH_OF_THE_SPREAD * most:
+        return replace(finding, outcome=Outcome.SCATTERED)
+    return finding.needing(Purpose.SAME_LAYOUT) if len(in_one_layout) < _SAMPLES_IN_ONE_LAYOUT else finding

@@ -21,7 +21,6 @@ class RefusalCode(StrEnum):
     ITERATIONS_DIFFER = "iterations-differ"
     UNMEASURABLE = "unmeasurable"  # A case's timed part cannot be isolated, or a CPU to time on is missing.
     CHANGE_NOT_RUN = "change-not-run"  # Almost none of the project's code ran, or a copy ran in its place.
-    TOO_NOISY = "too-noisy"
     # There is nothing to compare.
     SKIPPED = "skipped"
     ONLY_IN_HEAD = "only-in-head"

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from cgci.build.binaries.executed import overcounted_repeats
 from cgci.errors import CgciError
 from cgci.measure.plan import RunPlan
 from cgci.measure.run import Conditions, Run
@@ -17,6 +18,7 @@ from cgci.verdict.samples import FIRST_REQUEST, Purpose, Sample, SampleRequest
 _LABELS = {
     Purpose.CONFIRM: "confirm",
     Purpose.ALIGNMENT: "check alignment of",
+    Purpose.SAME_LAYOUT: "check scatter of",
     Purpose.REPORT: "measure",
     Purpose.REPEAT: "repeat",
 }
@@ -27,7 +29,7 @@ class Sampler:
 
     def __init__(self, runners: Sides[Runner], first: Sides[FirstRun]) -> None:
         self._runners = runners
-        self._plans = first.map(lambda side: side.measurement.plan)
+        self.plans = first.map(lambda side: side.measurement.plan)
         self.first_runs = first.map(lambda side: side.run)
         totals = first.map(lambda side: side.measurement.totals)
         self._runs = {replace(_sample(FIRST_REQUEST, self.first_runs), totals=totals): self.first_runs}
@@ -41,15 +43,17 @@ class Sampler:
 
     def runs_with_call_graph(self, metric: Metric) -> Sides[Run] | None:
         """Return the runs that can explain a change in a metric, if any were made."""
-        with_graph = (sample for sample in self._runs if sample.request.call_graph and sample.has(metric))
-        return next(map(self.runs_of, with_graph), None) if metric.adds_up else None
+        with_graph = (
+            runs for sample, runs in self._runs.items() if _has_call_graph(runs) and sample.has(metric)
+        )
+        return next(with_graph, None) if metric.adds_up else None
 
     async def take(self, request: SampleRequest) -> Sample:
         """Take a sample. If a side fails, raise its refusal."""
-        runs = await self._run_both(request, self._plans)
+        runs = await self._run_both(request, self.plans)
         if any(run.is_abandoned for run in runs):  # Under this seed it starts a process.
-            runs = await self._run_both(request, self._plans.map(_with_callgrind))
-        sample = _sample(request, runs)
+            runs = await self._run_both(request, self.plans.map(_with_callgrind))
+        sample = await asyncio.to_thread(_sample, request, runs)
         self._runs[sample] = runs
         return sample
 
@@ -62,7 +66,7 @@ class Sampler:
             return False
         runs = [self._runs[sample] for sample in self._runs if sample.has_own_seed]
         if len(runs) == 1:
-            again = self._plans.map(
+            again = self.plans.map(
                 lambda plan: Conditions(label="check output of", plan=plan, kind=RunKind.UNCOUNTED, seed=1)
             )
             base, head = self._runners
@@ -79,6 +83,7 @@ class Sampler:
                 plan=plan,
                 kind=request.kind,
                 seed=request.seed,
+                layout_seed=0 if request.purpose is Purpose.SAME_LAYOUT else None,
                 call_graph=request.call_graph,
                 plain_strings=request.purpose is Purpose.ALIGNMENT,
             )
@@ -97,7 +102,13 @@ class Sampler:
 
 def _sample(request: SampleRequest, runs: Sides[Run]) -> Sample:
     totals, profiles = runs.map(lambda run: run.totals), runs.map(lambda run: run.profile)
-    return Sample(request, totals, profiles, tool=runs.head.conditions.tool or "")
+    repeats = profiles.map(overcounted_repeats) if _has_call_graph(runs) else None
+    return Sample(request, totals, profiles, runs.head.conditions.tool or "", repeats)
+
+
+def _has_call_graph(runs: Sides[Run]) -> bool:
+    """Return whether both runs have one. They lack one that was asked for if callgrind aborted."""
+    return all(run.conditions.call_graph for run in runs)
 
 
 def _with_callgrind(plan: RunPlan) -> RunPlan:

@@ -17,9 +17,11 @@ _TYPICAL = 0.25
 
 def next_request(samples: Sequence[Sample], findings: Sequence[Finding]) -> SampleRequest | None:
     """Return the sample to take next, or None once no sample could change the verdict or add a cause."""
-    if unchecked := [finding for finding in findings if finding.needs_alignment_check]:
+    if unchecked := [finding for finding in findings if finding.needs is Purpose.ALIGNMENT]:
         return SampleRequest(Purpose.ALIGNMENT, _dearest_kind(unchecked))
     if unsettled := _worth_settling(findings, samples[0]):
+        if scattered := [finding for finding in unsettled if finding.needs is Purpose.SAME_LAYOUT]:
+            return SampleRequest(Purpose.SAME_LAYOUT, _dearest_kind(scattered), seed=len(samples))
         return _confirmation(samples, unsettled)
     typical = typical_sample(samples, findings).request
     if typical.kind is not RunKind.SIMULATION:
@@ -97,5 +99,5 @@ def _confirmation(samples: Sequence[Sample], unsettled: Sequence[Finding]) -> Sa
 
 
 def _dearest_kind(findings: Sequence[Finding]) -> RunKind:
-    """Return the kind of run that serves most of these findings. A simulation also counts instructions."""
+    """Return the dearest kind of run that these findings need. A simulation also counts instructions."""
     return max(finding.metric.kind for finding in findings)

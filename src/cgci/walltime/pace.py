@@ -8,10 +8,14 @@ from cgci.walltime import intervals
 
 # In percent. Two copies of one program can differ a little for good, by where they lie in memory.
 NOTICEABLE = 5.0
+# The default check of a verdict, in percent. docs/wall-time.md gives the measurements behind these.
+CONTRARY = 10.0  # Time that moves this far against the counts takes away their verdict.
+LARGE = 25.0  # Time that moves this far gives a verdict of its own, if something that ran explains it.
+BEYOND_LAYOUT = 150.0  # Time that moves this far needs no explanation.
 MOST_BATCHES = 4
 _BATCHES_THAT_CONFIRM = 2
 # Not all instructions cost the same, so a change in counts or in time may explain this many times its size.
-_EXPLAINS = 2
+EXPLAINS = 2
 
 
 def margin(limit: float | None) -> float:
@@ -22,7 +26,7 @@ def margin(limit: float | None) -> float:
 def of_interval(change: Interval, limit: float | None) -> Pace:
     """Return where a whole confidence interval lies against the margin."""
     rise = margin(limit)
-    fall = _mirrored(rise)
+    fall = mirrored(rise)
     if change.low > rise:
         return Pace.SLOWER
     if change.high < fall:
@@ -42,9 +46,14 @@ def of_batches(base: Sequence[float], head: Sequence[float], size: int, limit: f
 def needs_another_batch(base: Sequence[float], head: Sequence[float], size: int, limit: float | None) -> bool:
     """Return whether time looks to have moved, and another batch may confirm that."""
     rise = margin(limit)
-    looks_moved = not _mirrored(rise) <= intervals.paired_change(base, head).percent <= rise
+    looks_moved = not mirrored(rise) <= intervals.paired_change(base, head).percent <= rise
     is_open = len(base) < MOST_BATCHES * size and of_batches(base, head, size, limit) is Pace.UNCLEAR
     return looks_moved and is_open
+
+
+def exceeds(change: Interval, margin: float) -> bool:
+    """Return whether a whole confidence interval lies past a margin, in either direction."""
+    return of_interval(change, margin) in (Pace.SLOWER, Pace.FASTER)
 
 
 def disagrees(benchmark: BenchmarkResult) -> bool:
@@ -55,14 +64,14 @@ def disagrees(benchmark: BenchmarkResult) -> bool:
     counted = 100 * (head.get(key, 0) / base[key] - 1)
     slack = min(margin(time.limit), NOTICEABLE)
     if time.pace is Pace.SLOWER:
-        return time.change.low > max(_EXPLAINS * counted, 0) + slack
+        return time.change.low > max(EXPLAINS * counted, 0) + slack
     if time.pace is Pace.FASTER:
-        return time.change.high < min(_EXPLAINS * counted, 0) - slack
+        return time.change.high < min(EXPLAINS * counted, 0) - slack
     nearest = min(max(counted, time.change.low), time.change.high)
-    rules_it_out = time.pace is Pace.STEADY and abs(counted) > _EXPLAINS * abs(nearest) + NOTICEABLE
+    rules_it_out = time.pace is Pace.STEADY and abs(counted) > EXPLAINS * abs(nearest) + NOTICEABLE
     return benchmark.counted in MOVED and rules_it_out
 
 
-def _mirrored(rise: float) -> float:
-    """Return the fall that mirrors a rise, in percent: a limit of 100% is twice the time, or half."""
-    return 100 * (100 / (100 + rise) - 1)
+def mirrored(change: float) -> float:
+    """Return the change that undoes another, in percent: +100% is twice the time, and -50% undoes it."""
+    return 100 * (100 / (100 + change) - 1)

@@ -1,7 +1,8 @@
 /* stopwatch REPORT (program | shell) COMMAND...
  *
- * Writes to REPORT the command's exit status, the nanoseconds until its last process ended, and the
- * peak resident KiB of its largest one. A shell stops itself once it is up, and the clock starts then.
+ * Writes to REPORT the command's exit status, the nanoseconds until its last process ended, the
+ * peak resident KiB of its largest one, the microseconds of user and of kernel time, and the page faults.
+ * A shell stops itself once it is up, and the clock starts then.
  *
  * This is not Python because a child's peak memory starts at the size of the process that forked it.
  */
@@ -23,6 +24,8 @@ static long long now_in_nanoseconds(void) {
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
+
+static long long microseconds(struct timeval time) { return time.tv_sec * 1000000LL + time.tv_usec; }
 
 /* Wait until every descendant has ended, or a signal has ended the command. Return the command's exit
  * status, or minus that signal. When a shell stops itself, set *start to that time and let it go on. */
@@ -74,6 +77,7 @@ int main(int argc, char **argv) {
         perror(report_path);
         return 1;
     }
-    fprintf(report, "%d %lld %ld\n", status, elapsed, usage.ru_maxrss);
+    fprintf(report, "%d %lld %ld %lld %lld %ld\n", status, elapsed, usage.ru_maxrss, microseconds(usage.ru_utime),
+            microseconds(usage.ru_stime), usage.ru_minflt + usage.ru_majflt);
     return fclose(report) == 0 ? 0 : 1;
 }

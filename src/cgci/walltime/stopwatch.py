@@ -12,6 +12,7 @@ from cgci.errors import CgciError, IncomparableError
 from cgci.measure import frameworks, run_output
 from cgci.measure.benchmark_command import BenchmarkCommand
 from cgci.measure.frameworks.framework import Invocation
+from cgci.measure.helpers import Preload
 from cgci.measure.shell import words_of
 from cgci.model.timing import LEAST_SECONDS
 from cgci.process.supervised import in_shell
@@ -24,6 +25,9 @@ class NativeRun(NamedTuple):
 
     seconds: float
     peak_memory: int  # In bytes.
+    cpu_seconds: float
+    kernel_seconds: float
+    page_faults: int
 
 
 def usable_cpus(wanted: Sequence[int]) -> set[int]:
@@ -37,7 +41,7 @@ def usable_cpus(wanted: Sequence[int]) -> set[int]:
     return set(wanted) or allowed
 
 
-async def time_once(command: BenchmarkCommand, cpus: set[int]) -> NativeRun:
+async def time_once(command: BenchmarkCommand, cpus: set[int], *, is_brief: bool = False) -> NativeRun:
     """Return the time of one run, or for a framework's case that of one iteration."""
     with tempfile.TemporaryDirectory(dir=command.session.scratch, ignore_cleanup_errors=True) as name:
         benchmark, folder = command.benchmark, Path(name)
@@ -45,8 +49,27 @@ async def time_once(command: BenchmarkCommand, cpus: set[int]) -> NativeRun:
             return await run_natively(command, Invocation([]), folder, cpus)
         # The framework chooses how long the process lasts, so only its own time for an iteration tells.
         framework = frameworks.for_case(benchmark)
-        run = await run_natively(command, framework.native_invocation(benchmark.case, folder), folder, cpus)
-        return run._replace(seconds=max(framework.seconds_per_iteration(folder), LEAST_SECONDS))
+        added = (
+            await brief_invocation(command, folder)
+            if is_brief
+            else framework.native_invocation(benchmark.case, folder)
+        )
+        run = await run_natively(command, added, folder, cpus)
+        clock_speed = framework.clock_speed_of_brief_run if is_brief else 1
+        return run._replace(seconds=max(framework.seconds_per_iteration(folder) / clock_speed, LEAST_SECONDS))
+
+
+async def brief_invocation(command: BenchmarkCommand, folder: Path) -> Invocation:
+    """Return how to have a framework time a case in a few hundredths of a second."""
+    case = command.benchmark
+    assert isinstance(case, Case)
+    framework = frameworks.for_case(case)
+    added = framework.native_invocation(case.case, folder, is_brief=True)
+    if framework.clock_speed_of_brief_run == 1:
+        return added
+    preload = f"{await command.session.helpers.library(Preload.FAST_CLOCK)}:{case.env.get('LD_PRELOAD', '')}"
+    clock = {"LD_PRELOAD": preload, "CGCI_CLOCK_SPEED": str(framework.clock_speed_of_brief_run)}
+    return replace(added, env=added.env | clock)
 
 
 async def run_natively(
@@ -67,9 +90,9 @@ async def run_natively(
     if done.timed_out:
         remedy = "Look for a deadlock, or raise `timeout`. Processes left in the background must end too."
     elif report.exists():
-        status, nanoseconds, kibibytes = map(int, report.read_text().split())
+        status, nanoseconds, kibibytes, user, kernel, faults = map(int, report.read_text().split())
         if status == benchmark.exit_code:
-            return NativeRun(nanoseconds / 1e9, kibibytes * 1024)
+            return NativeRun(nanoseconds / 1e9, kibibytes * 1024, (user + kernel) / 1e6, kernel / 1e6, faults)
         done = replace(done, status=status)
     output = run_output.output_tail(folder)
     command.write_log(f"native: {done}", output)

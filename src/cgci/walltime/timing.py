@@ -1,5 +1,7 @@
 """Time base and head in turn, while nothing else runs."""
 
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
 from statistics import median_low
 
 from cgci.config import Benchmark, WallTime
@@ -16,54 +18,86 @@ from cgci.walltime.stopwatch import NativeRun, time_once, usable_cpus
 _FLAGS_THAT_COUNT_A_PART = ("--collect-atstart=no", "--instr-atstart=no", "--toggle-collect")
 
 
-class NativeRunError(Exception):
+class NativeRunError(CgciError):
     """A timed run failed in one tree."""
 
     def __init__(self, tree: Tree, cause: CgciError) -> None:
-        super().__init__(cause)
-        self.tree, self.cause = tree, cause
+        super().__init__(f"On {tree.name}, without valgrind, {cause.problem}", cause.remedy, cause.log)
+        self.tree = tree
+
+
+class PairedRuns:
+    """Makes timed runs of base and head in pairs. `is_brief` cuts a framework's own timing short."""
+
+    def __init__(
+        self, commands: Sides[BenchmarkCommand], *, is_brief: bool, cpus: Sequence[int] = ()
+    ) -> None:
+        self.benchmark = commands.head.benchmark
+        self.kept: Sides[list[NativeRun]] = Sides([], [])
+        self.cpus = usable_cpus(cpus)
+        self._commands, self._is_brief = commands, is_brief
+        self._head_goes_first = False
+
+    def alone(self) -> AbstractAsyncContextManager[None]:
+        """Return a context in which cgci runs nothing else."""
+        head = self._commands.head
+        return head.session.scheduler.slot(Task(f"time {self.benchmark.name}", head.tree.root, alone=True))
+
+    async def add_pairs(self, count: int) -> None:
+        """Run each side `count` times.
+
+        In the order ABBA neither always goes first, and a drift cancels out.
+        """
+        for _ in range(count):
+            order = list(zip(self._commands, self.kept, strict=True))
+            for command, runs in reversed(order) if self._head_goes_first else order:
+                try:
+                    runs.append(await time_once(command, self.cpus, is_brief=self._is_brief))
+                except CgciError as error:
+                    raise NativeRunError(command.tree, error) from None
+            self._head_goes_first = not self._head_goes_first
+
+    async def time_in_batches(self, settings: WallTime) -> Timing:
+        """Return the times of fresh runs.
+
+        Batches are added while a change looks likely and is not confirmed.
+        """
+        self.kept = Sides([], [])  # The runs so far were a warm-up, or were chosen for being odd.
+        await self.add_pairs(settings.runs)
+        while pace.needs_another_batch(self._seconds.base, self._seconds.head, settings.runs, settings.limit):
+            await self.add_pairs(settings.runs)
+        base, head = self.kept.map(_times)
+        return Timing(
+            base=base,
+            head=head,
+            change=intervals.paired_change(base.seconds, head.seconds),
+            pace=pace.of_batches(base.seconds, head.seconds, settings.runs, settings.limit),
+            limit=settings.limit,
+            cpus=len(self.cpus),
+            covers_more=_counts_a_part(self.benchmark),
+            family=self.benchmark.family,
+            variant=self.benchmark.variant,
+        )
+
+    @property
+    def _seconds(self) -> Sides[list[float]]:
+        return self.kept.map(lambda runs: [run.seconds for run in runs])
 
 
 async def time_sides(commands: Sides[BenchmarkCommand], settings: WallTime) -> Timing:
-    """Return both sides' times. Batches are added while a change looks likely and is not confirmed."""
-    benchmark, cpus = commands.head.benchmark, usable_cpus(settings.cpus)
-    runs: dict[BenchmarkCommand, list[NativeRun]] = {command: [] for command in commands}
+    """Return both sides' times and hardware counters, for a benchmark that sets `wall-time`."""
+    runs = PairedRuns(commands, is_brief=False, cpus=settings.cpus)
+    async with runs.alone():
+        await runs.add_pairs(settings.warm_up)
+        timing = await runs.time_in_batches(settings)
+        timing.base.counters = await read_counters(commands.base, runs.cpus)
+        timing.head.counters = await read_counters(commands.head, runs.cpus)
+    return timing
 
-    async def add_pairs(count: int) -> None:
-        for _ in range(count):
-            # In the order ABBA, neither side always goes first, and a steady drift cancels out.
-            head_goes_first = len(runs[commands.base]) % 2 == 1
-            for command in (commands.head, commands.base) if head_goes_first else commands:
-                try:
-                    runs[command].append(await time_once(command, cpus))
-                except CgciError as error:
-                    raise NativeRunError(command.tree, error) from None
 
-    def seconds(command: BenchmarkCommand) -> list[float]:
-        return [run.seconds for run in runs[command][settings.warm_up :]]
-
-    async def times(command: BenchmarkCommand) -> Times:
-        peak = median_low(run.peak_memory for run in runs[command][settings.warm_up :])
-        return Times(seconds=seconds(command), peak_memory=peak, counters=await read_counters(command, cpus))
-
-    task = Task(f"time {benchmark.name}", commands.head.tree.root, alone=True)
-    async with commands.head.session.scheduler.slot(task):
-        await add_pairs(settings.warm_up + settings.runs)
-        while pace.needs_another_batch(
-            seconds(commands.base), seconds(commands.head), settings.runs, settings.limit
-        ):
-            await add_pairs(settings.runs)
-        base, head = await times(commands.base), await times(commands.head)
-    return Timing(
-        base=base,
-        head=head,
-        change=intervals.paired_change(base.seconds, head.seconds),
-        pace=pace.of_batches(base.seconds, head.seconds, settings.runs, settings.limit),
-        limit=settings.limit,
-        cpus=len(cpus),
-        covers_more=_counts_a_part(benchmark),
-        family=benchmark.family,
-        variant=benchmark.variant,
+def _times(runs: list[NativeRun]) -> Times:
+    return Times(
+        seconds=[run.seconds for run in runs], peak_memory=median_low(run.peak_memory for run in runs)
     )
 
 

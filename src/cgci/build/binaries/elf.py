@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from bisect import bisect_right
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
@@ -66,9 +67,21 @@ class Binary:
             functions[symbol["name"]].append(range(start, start + size))
         return dict(functions)
 
+    def function_at(self, address: int) -> str:
+        """Return the name of the function that holds an address, or an empty text."""
+        starts, places = self._by_address
+        span, name = places[bisect_right(starts, address) - 1] if places else (range(0), "")
+        return name if address in span else ""
+
+    @cached_property
+    def _by_address(self) -> tuple[list[int], list[tuple[range, str]]]:
+        places = [(span, name) for name, spans in self.functions.items() for span in spans]
+        places.sort(key=lambda place: place[0].start)
+        return [span.start for span, _ in places], places
+
     def disassemble(self, addresses: range) -> list[Instruction]:
         """Return the instructions at `addresses`, or none unless the file is for x86-64."""
-        code = self._read_code(addresses) if "X86-64" in self._headers else b""
+        code = self.code_at(addresses)
         if not code:
             return []
         # Given the whole file, objdump would sort all its symbols first.
@@ -85,8 +98,10 @@ class Binary:
     def _headers(self) -> str:
         return _tool_output("readelf", "--file-header", "--section-headers", "--wide", self.path)
 
-    def _read_code(self, addresses: range) -> bytes:
-        """Return the bytes at `addresses`, or none unless they begin in an executable section."""
+    def code_at(self, addresses: range) -> bytes:
+        """Return the bytes at `addresses`, or none unless they begin in x86-64 code."""
+        if "X86-64" not in self._headers:
+            return b""
         for section in _SECTION.finditer(self._headers):
             start, offset, size = (int(section[field], 16) for field in ("address", "offset", "size"))
             if "X" in section["flags"] and start <= addresses.start < start + size:

@@ -43,6 +43,7 @@ class Criterion(Framework):
 
     key = "criterion"
     title = "Criterion"
+    clock_speed_of_brief_run = 100
     signatures = (b"CRITERION_HOME", b"Criterion Benchmark")
     mark = re.compile(r"<?criterion::bencher::\w*Bencher(<.*>|>)::iter(_\w+)?(::<.*>)?(::h[0-9a-f]{16})?")
 
@@ -113,7 +114,7 @@ class Criterion(Framework):
             jump_points={} if case_reads_clock else _jump_points(dumps[:start]),
         )
 
-    def native_invocation(self, case: str, folder: Path) -> Invocation:
+    def native_invocation(self, case: str, folder: Path, *, is_brief: bool = False) -> Invocation:
         """Return how to run `case` natively, for much less time than Criterion would take by default."""
         short_run = ["--warm-up-time=1", "--measurement-time=1", "--sample-size=10", "--nresamples=1001"]
         return Invocation(

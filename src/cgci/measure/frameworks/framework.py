@@ -62,6 +62,7 @@ class Framework(ABC):
     title: str  # its name in messages
     signatures: tuple[bytes, ...]  # a program that uses the framework holds one of these strings
     mark: re.Pattern[str]  # matches a dump's trigger only in the program that runs a case
+    clock_speed_of_brief_run = 1  # a framework that has no flag for a brief run is given a faster clock
 
     @abstractmethod
     async def list_cases(self, command: str, run_program: RunProgram) -> list[str]:
@@ -88,7 +89,7 @@ class Framework(ABC):
         """
 
     @abstractmethod
-    def native_invocation(self, case: str, folder: Path) -> Invocation:
+    def native_invocation(self, case: str, folder: Path, *, is_brief: bool = False) -> Invocation:
         """Return how to run `case` natively, with the framework keeping time itself."""
 
     @abstractmethod

@@ -36,6 +36,7 @@ _LEAST_GAP_SECONDS = 100  # far above what clock reads add up to, and far below 
 _MIN_TIME_BY_CPU = 100.0  # only a jump reaches it
 _MIN_TIME_BY_WALL = 0.01  # small, so that the jump can be, since the case may have deadlines of its own
 _MIN_TIME_BY_MANUAL = 0.0  # such a case never sees the jump
+_MIN_TIME_OF_BRIEF_RUN = 0.015
 _MIN_TIME_OF_NATIVE_RUN = 0.1
 _WALL_JUMP_MARGIN = 2  # wall time jumps by this many times `min_time`, to be safely past it
 
@@ -162,9 +163,11 @@ class GoogleBenchmark(Framework):
             else _jump_points(sections_per_batch, threads),
         )
 
-    def native_invocation(self, case: str, folder: Path) -> Invocation:
+    def native_invocation(self, case: str, folder: Path, *, is_brief: bool = False) -> Invocation:
         """Return how to run `case` natively, for less time than the framework would take by default."""
-        return Invocation(_arguments(case, folder, _MIN_TIME_OF_NATIVE_RUN))
+        return Invocation(
+            _arguments(case, folder, _MIN_TIME_OF_BRIEF_RUN if is_brief else _MIN_TIME_OF_NATIVE_RUN)
+        )
 
     def seconds_per_iteration(self, folder: Path) -> float:
         """Return the wall time of an iteration, as the mean over the repetitions."""

@@ -14,6 +14,7 @@ from cgci.pipeline.request import Request
 from cgci.pipeline.session import run_to_completion
 from cgci.process.scheduler import Watcher
 from cgci.verdict import noise
+from cgci.verdict.samples import FIRST_REQUEST, Sample
 
 
 @dataclass(frozen=True)
@@ -140,5 +141,10 @@ class _Search:
             base, head = before[name], after[name]
             if isinstance(base, Measurement) and isinstance(head, Measurement):
                 limits = config.limits_for(config.declaring(name))
-                rises[name] = noise.rises_past_limit(Sides(base.totals, head.totals), limits)
+                rises[name] = noise.rises_past_limit(
+                    Sample(
+                        FIRST_REQUEST, Sides(base.totals, head.totals), Sides(base.profile(), head.profile())
+                    ),
+                    limits,
+                )
         return rises

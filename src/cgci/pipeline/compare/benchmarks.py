@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from cgci.config import Benchmark, Config
 from cgci.measure.benchmark_command import BenchmarkCommand
+from cgci.measure.plan import RunPlan
 from cgci.measure.runner import Runner
 from cgci.measure.session import Session, Tree
 from cgci.model.metrics import INSTRUCTIONS
-from cgci.model.result import LARGEST_COUNT, Acceptance, BenchmarkResult, MetricResult, Verdict
+from cgci.model.result import LARGEST_COUNT, Acceptance, BenchmarkResult, MetricResult, Outcome, Verdict
 from cgci.model.sides import Sides
 from cgci.model.timing import Timing
-from cgci.pipeline.compare.explaining import Details, Explainer
+from cgci.pipeline.compare.explaining import Details, Explainer, costs_a_note
 from cgci.pipeline.compare.matching import Match
 from cgci.verdict import judge
 from cgci.verdict.decide import Decision, Evidence, decide, leading_finding
@@ -20,6 +21,12 @@ from cgci.verdict.judge import BuiltBenchmark, MeasuredComparison
 from cgci.verdict.measuring import Subject
 from cgci.verdict.noise import Finding
 from cgci.verdict.refusal import Refusal, RefusalCode
+from cgci.verdict.time_check import check_time
+
+_SCATTERED = (
+    "Its cost varies too much from run to run, so a change would not show.\n"
+    "Fix its seed and input, keep its threads from spinning, or count a steady part with `function`."
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,9 @@ class _Counted:
     name: str
     evidence: Evidence
     details: Details = field(default_factory=Details)
-    commands: Sides[BenchmarkCommand] | None = None  # Only one that was compared can also be timed.
+    # Only a benchmark that was compared can also be timed.
+    runners: Sides[Runner] | None = None
+    plans_for_time_check: Sides[RunPlan] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +60,9 @@ class ResultBuilder:
         )
         results = []
         for counted in all_counted:
-            evidence = replace(await _with_wall_time(counted), acceptance=self.acceptances.get(counted.name))
+            evidence = replace(
+                await self._with_wall_time(counted), acceptance=self.acceptances.get(counted.name)
+            )
             results.append(_result(counted.name, evidence, counted.details))
         return results
 
@@ -67,12 +78,14 @@ class ResultBuilder:
         else:
             base = self._built(match, match.base, self.trees.base, self.origin.base, stem)
         try:
-            comparison = await judge.compare_counts(base, head)
+            comparison = await judge.compare_counts(base, head, inputs_differ=self.explainer.inputs_differ)
             if isinstance(comparison, MeasuredComparison):
                 assert isinstance(base, BuiltBenchmark)
                 details = await asyncio.to_thread(self.explainer.of_comparison, name, stem, comparison)
-                commands = Sides(base.runner.command, head.runner.command)
-                return _Counted(name, Evidence(findings=comparison.findings), details, commands)
+                checks_time = match.head.checks_time and self.config.wall_time is not False
+                plans = comparison.plans if checks_time and comparison.may_differ_in_time else None
+                runners = Sides(base.runner, head.runner)
+                return _Counted(name, Evidence(findings=comparison.findings), details, runners, plans)
             evidence = Evidence(refusal=comparison.refusal, may_be_new=match.may_be_new)
             if comparison.head is None:
                 return _Counted(name, evidence)
@@ -86,6 +99,25 @@ class ResultBuilder:
                 if isinstance(side, BuiltBenchmark):
                     side.runner.remove_folders()
 
+    async def _with_wall_time(self, counted: _Counted) -> Evidence:
+        """Return the evidence with the benchmark's own `wall-time`, or else with the default check."""
+        evidence, runners, details = counted.evidence, counted.runners, counted.details
+        if runners and (settings := runners.head.benchmark.wall_time):
+            time = await judge.compare_times(runners.map(lambda runner: runner.command), settings)
+            return replace(evidence, time=time, has_time_limit=settings.limit is not None)
+        if not runners or not counted.plans_for_time_check:
+            return evidence
+        checked = None
+        with costs_a_note(details, "check it against real time"):
+            checked = await check_time(
+                runners, counted.plans_for_time_check, leading_finding(evidence.findings)
+            )
+        if checked:
+            self.explainer.add_time_cause(details, checked)
+        for runner in runners:
+            runner.remove_folders()
+        return replace(evidence, time=checked.timing) if checked else evidence
+
     def _built(
         self, match: Match, benchmark: Benchmark, tree: Tree, origin: str | None, stem: str
     ) -> BuiltBenchmark:
@@ -97,14 +129,6 @@ class ResultBuilder:
 def removed_result(name: str) -> BenchmarkResult:
     """Return the result of a benchmark that only base has."""
     return _result(name, Evidence(refusal=Refusal(RefusalCode.ONLY_IN_BASE)), Details())
-
-
-async def _with_wall_time(counted: _Counted) -> Evidence:
-    settings = counted.commands.head.benchmark.wall_time if counted.commands else None
-    if not (counted.commands and settings):
-        return counted.evidence
-    time = await judge.compare_times(counted.commands, settings)
-    return replace(counted.evidence, time=time, has_time_limit=settings.limit is not None)
 
 
 def _result(name: str, evidence: Evidence, details: Details) -> BenchmarkResult:
@@ -123,7 +147,7 @@ def _result(name: str, evidence: Evidence, details: Details) -> BenchmarkResult:
         findings=findings,
         event=stored_leading.metric if stored_leading else INSTRUCTIONS.key,
         spread=stored_leading.spread if stored_leading else None,
-        causes=stored_leading.causes if stored_leading else [],
+        causes=details.time_causes or (stored_leading.causes if stored_leading else []),
         time=evidence.time if isinstance(evidence.time, Timing) else None,
         error=error,
         log=log,
@@ -142,10 +166,10 @@ def _stored(finding: Finding, details: Details) -> MetricResult:
     return MetricResult(
         metric=finding.metric.key,
         outcome=finding.outcome,
-        base=round(finding.base),
+        base=max(0, round(finding.base)),
         change=round(finding.change),
         allowance=int(min(finding.allowance, LARGEST_COUNT - 1)),
-        string_layout=round(finding.string_layout),
+        set_aside=sorted(finding.set_aside),
         samples=len(finding.changes),
         spread=None if finding.spread is None else 100 * finding.spread / max(finding.base, 1),
         causes=details.causes.get(finding.metric, []),
@@ -154,6 +178,8 @@ def _stored(finding: Finding, details: Details) -> MetricResult:
 
 def _error_and_log(evidence: Evidence, decision: Decision) -> tuple[str | None, str | None]:
     """Return why the benchmark failed, was not compared or was not timed, and the end of the log."""
+    if decision.reason == Outcome.SCATTERED:
+        return _SCATTERED, None
     refusal, prefix = evidence.refusal, ""
     if isinstance(evidence.time, Refusal):
         refusal = evidence.time

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cgci.attribution import causes
 from cgci.attribution.analysis import ProfiledSide
+from cgci.attribution.edits import Edits
 from cgci.build.binaries import build_flaws, symbols
 from cgci.build.binaries.build_flaws import Flaw
 from cgci.build.binaries.inspection import BuildInspector, ExecutedCode
@@ -21,6 +22,7 @@ from cgci.model.profile import Column
 from cgci.model.result import Cause, FunctionCosts, Outcome
 from cgci.model.sides import Sides
 from cgci.model.source import Change, Frames
+from cgci.pipeline.compare import time_causes
 from cgci.process import graphviz
 from cgci.profiles import identity
 from cgci.report import page
@@ -30,6 +32,8 @@ from cgci.verdict.decide import leading_finding
 from cgci.verdict.judge import MeasuredComparison
 from cgci.verdict.measuring import FirstRun
 from cgci.verdict.noise import Finding
+from cgci.verdict.time_check import CheckedTime
+from cgci.walltime import pace
 
 # A benchmark need not repeat what the notes on the builds already say.
 _NOTES_COVERED_BY_FLAWS = {Flaw.NO_DEBUG_INFO: causes.NO_DEBUG_INFO, Flaw.STRIPPED: causes.NO_SYMBOLS}
@@ -46,6 +50,7 @@ class Details:
     output_changed: bool = False
     varying_functions: list[str] = field(default_factory=list)
     causes: dict[Metric, list[Cause]] = field(default_factory=dict)  # For each metric that moved.
+    time_causes: list[Cause] = field(default_factory=list)
     functions: list[FunctionCosts] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -58,6 +63,7 @@ class Explainer:
         self._session, self._trees, self._change = session, trees, change
         self._profiles_folder = profiles_folder
         self._inspector = BuildInspector()
+        self.inputs_differ = bool(Edits(change).other_files)
 
     @property
     def notes_on_builds(self) -> list[str]:
@@ -81,21 +87,24 @@ class Explainer:
 
         frames: dict[Metric, Sides[Frames]] = {}
         for finding in comparison.findings:
-            if finding.outcome.has_moved and finding.metric in comparison.call_graphs:
-                with _costs_a_note(details, f"find what changed its {finding.metric.label}"):
-                    frames[finding.metric] = self._frames(comparison.call_graphs[finding.metric])
-                    explanation = self._explain(finding, comparison, frames[finding.metric])
+            if finding.outcome.has_moved and finding.metric.adds_up:
+                with costs_a_note(details, f"find what changed its {finding.metric.label}"):
+                    if finding.metric in comparison.call_graphs:
+                        frames[finding.metric] = self._frames(comparison.call_graphs[finding.metric])
+                    explanation = self._explain(
+                        finding, comparison, frames.get(finding.metric, Sides({}, {}))
+                    )
                     details.causes[finding.metric] = explanation.causes
                     details.notes += [note for note in explanation.notes if note not in details.notes]
-        with _costs_a_note(details, "inspect its build"):
+        with costs_a_note(details, "inspect its build"):
             # Only callgrind tells which object a function is in, and a call graph comes from callgrind.
             flaws = self._inspect(dict(zip(self._trees, call_graph or typical, strict=True)))
             covered = {note for flaw, note in _NOTES_COVERED_BY_FLAWS.items() if flaw in flaws}
             details.notes = [note for note in details.notes if note not in covered]
-        with _costs_a_note(details, "save its profiles"):
+        with costs_a_note(details, "save its profiles"):
             for runs in filter(None, (call_graph, typical)):
                 self._save_profiles(stem, dict(zip(self._trees, runs, strict=True)))
-        with _costs_a_note(details, "list its functions"):
+        with costs_a_note(details, "list its functions"):
             roots = [str(tree.root) for tree in self._trees]
             rows = identity.line_up([run.profile for run in typical], roots)
             details.functions = _function_costs(rows, typical.head, shown)
@@ -119,17 +128,24 @@ class Explainer:
         """Return the details of a benchmark that only head could run."""
         tree, run = self._trees.head, first.run
         details = Details(head=first.measurement.totals, iterations=run.iterations, sample_count=1)
-        with _costs_a_note(details, "inspect its build"):
+        with costs_a_note(details, "inspect its build"):
             self._inspect({tree: run})
-        with _costs_a_note(details, "save its profile"):
+        with costs_a_note(details, "save its profile"):
             self._save_profiles(stem, {tree: run})
-        with _costs_a_note(details, "list its functions"):
+        with costs_a_note(details, "list its functions"):
             rows = identity.line_up([run.profile], [str(tree.root)])
             details.functions = _function_costs(rows, run, INSTRUCTIONS)
             columns = [Column(tree.name, run.profile)]
             page_input = PageInput(name=name, event=INSTRUCTIONS.key, columns=columns, roots=[str(tree.root)])
             self.sections.append(build_section(page_input, graphviz.render_svg))
         return details
+
+    def add_time_cause(self, details: Details, checked: CheckedTime) -> None:
+        """Add to a benchmark's details the function that is to blame for its change in time."""
+        if checked.timing.reason or pace.exceeds(checked.timing.change, pace.BEYOND_LAYOUT):
+            with costs_a_note(details, "find what changed its time"):
+                if cause := time_causes.cause_of(checked, self._trees, self._change):
+                    details.time_causes = [cause]
 
     def _frames(self, runs: Sides[Run]) -> Sides[Frames]:
         return Sides(
@@ -140,9 +156,12 @@ class Explainer:
     def _explain(
         self, finding: Finding, comparison: MeasuredComparison, frames: Sides[Frames]
     ) -> causes.Explanation:
-        runs, simulated = comparison.call_graphs[finding.metric], comparison.typical_runs
+        simulated = comparison.typical_runs
+        runs = comparison.call_graphs.get(finding.metric, simulated)  # Callgrind may have aborted.
         builds = []
-        if finding.outcome is Outcome.ROSE:  # A loop may no longer be vectorised.
+        if (
+            finding.outcome is Outcome.ROSE and runs.head.conditions.call_graph
+        ):  # A loop may no longer be vectorised.
             builds = [self._inspector.compiler_output(self._session.build_log(tree)) for tree in self._trees]
         base = ProfiledSide(runs.base.profile, frames.base, simulated.base.profile)
         head = ProfiledSide(runs.head.profile, frames.head, simulated.head.profile)
@@ -163,7 +182,7 @@ class Explainer:
 
 
 @contextmanager
-def _costs_a_note(details: Details, task: str) -> Iterator[None]:
+def costs_a_note(details: Details, task: str) -> Iterator[None]:
     """Turn any error in the block into a note that says which task could not be done."""
     try:
         yield

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cgci.model import metrics
-from cgci.model.result import BenchmarkResult, Outcome, Verdict
+from cgci.model.result import Aside, BenchmarkResult, Outcome, Verdict
 from cgci.profiles import names
 from cgci.report import numbers
 from cgci.report.comparison import causes, moves, timing
@@ -12,6 +12,15 @@ from cgci.report.document import Block, Line, Paragraph, Span, Table, code, join
 
 _MOST_VARYING_FUNCTIONS = 3
 _MOST_NOTES = 3
+_ARTEFACTS = {
+    Outcome.LAYOUT: "where code or strings lie in memory, which any edit can shift",
+    Outcome.OVERCOUNTED: "`rep` instructions, which valgrind counts a step at a time",
+}
+_SET_ASIDE = {
+    Aside.STRINGS: "Part of the difference in {label} comes from where strings lie, and is set aside.",
+    Aside.REPEATS: "Valgrind overstates the {label} of `rep` instructions, and that excess is set aside.",
+    Aside.LOADER: "The table's totals include the dynamic loader, which is much of this program's work.",
+}
 
 
 def blocks(benchmark: BenchmarkResult, source: str | None) -> Iterator[Block]:
@@ -26,7 +35,7 @@ def blocks(benchmark: BenchmarkResult, source: str | None) -> Iterator[Block]:
     if sentences:
         yield _paragraph([name, Span(":")], sentences)
     for move in moves.with_distinct_causes(benchmark):
-        if move.metric.key != benchmark.event:
+        if move.causes != benchmark.causes:  # Otherwise the first paragraph has told of them.
             lead = [name, *prose(f" also {moves.phrase(move)}:")]
             yield _paragraph(lead, list(causes.sentences(move.causes, source)))
         yield _cause_table(move, source)
@@ -77,22 +86,20 @@ def _remarks(benchmark: BenchmarkResult) -> Iterator[Line]:
 
 
 def _remarks_on_noise(benchmark: BenchmarkResult) -> Iterator[Line]:
-    if benchmark.counted == Verdict.NOISY and benchmark.spread:
-        finding = benchmark.finding(benchmark.event)
-        if finding is None or finding.outcome is Outcome.CHANCE:
-            yield _variation(benchmark, benchmark.spread)
+    leading = benchmark.finding(benchmark.event)
+    varies = (
+        leading.outcome in (Outcome.CHANCE, Outcome.SCATTERED)
+        if leading
+        else benchmark.counted == Verdict.NOISY
+    )
+    if varies and benchmark.spread:
+        yield _variation(benchmark, benchmark.spread)
     for finding in benchmark.findings:
         label = metrics.named(finding.metric).label
-        if finding.outcome is Outcome.LAYOUT:
-            yield prose(
-                f"The difference in {label} comes from where code or strings lie in memory, which any edit "
-                "can shift."
-            )
-        elif finding.outcome.has_moved and abs(finding.string_layout) > finding.allowance:
-            yield prose(
-                f"Of the difference in {label}, {numbers.signed(finding.string_layout)} comes from where "
-                "strings lie in memory, and is set aside."
-            )
+        if finding.outcome in _ARTEFACTS:
+            yield prose(f"The difference in {label} comes from {_ARTEFACTS[finding.outcome]}.")
+        elif finding.outcome.has_moved:
+            yield from (prose(_SET_ASIDE[aside].format(label=label)) for aside in finding.set_aside)
 
 
 def _variation(benchmark: BenchmarkResult, spread: float) -> Line:

@@ -43,7 +43,9 @@ def _quiet_headline(result: Result) -> Line:
     verdicts = Counter(benchmark.verdict for benchmark in result.benchmarks)
     mentioned = (Verdict.NOISY, Verdict.NEW, Verdict.REMOVED, Verdict.SKIPPED)
     asides = [f"{verdicts[verdict]} {verdict}" for verdict in mentioned if verdicts[verdict]]
-    paces = Counter(b.time.pace for b in result.benchmarks if b.time and b.time.has_moved)
+    paces = Counter(
+        b.time.pace for b in result.benchmarks if b.time and b.time.has_moved and not b.time.is_check
+    )
     asides += [f"{number} {pace} in wall time" for pace, number in sorted(paces.items())]
     text = "⚪ Nothing to compare yet"
     if compared := verdicts[Verdict.UNCHANGED] + verdicts[Verdict.NOISY]:

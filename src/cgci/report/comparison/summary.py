@@ -125,7 +125,9 @@ def _error(subject: Line, error: str, log: str | None, size: ReportSize) -> Iter
 def _closing_folds(
     result: Result, notable: list[BenchmarkResult], links: Links, size: ReportSize
 ) -> Iterator[Fold]:
-    moved = [b for b in notable if b.counted in MOVED][: size.explained]
+    moved = [b for b in notable if b.counted in MOVED and not moves.is_overruled_by_check(b)][
+        : size.explained
+    ]
     if tables := [block for b in moved for block in explanation.function_table(b, size.functions)]:
         yield Fold("Self cost by function", tables)
     if regressed := [b for b in notable if b.verdict == Verdict.REGRESSION][: size.explained]:

@@ -3,13 +3,30 @@
 from collections.abc import Iterator, Sequence
 
 from cgci.model import metrics
-from cgci.model.result import BenchmarkResult, Verdict
-from cgci.model.timing import Interval, Pace, Times, Timing
+from cgci.model.result import MOVED, BenchmarkResult, Verdict
+from cgci.model.timing import Interval, Pace, TimeReason, Times, Timing
 from cgci.report import numbers
 from cgci.report.document import Block, Fold, Line, Paragraph, Span, Table, Tone, code, prose
 from cgci.walltime import pace, scaling
 
 _UNSEEN = "Counts cannot see false sharing, lock contention, waiting or the kernel's work."
+_REASONS = {
+    TimeReason.SYSTEM_CALLS: "makes more system calls",
+    TimeReason.WAITING: "sleeps or waits for longer",
+    TimeReason.KERNEL: "gives the kernel more to do",
+    TimeReason.PAGE_FAULTS: "has more page faults",
+    TimeReason.ATOMICS: "runs more atomic instructions",
+    TimeReason.DIVISIONS: "runs more divisions",
+    TimeReason.MISPREDICTIONS: "mispredicts more branches",
+    TimeReason.CACHE_MISSES: "misses the caches more often",
+    TimeReason.OTHER_INSTRUCTIONS: "runs other instructions, which take the CPU longer",
+    TimeReason.NATIVE_ONLY: "spends the time in code that ran only natively, and so was never counted",
+}
+_TOLD_BY_THE_CAUSE = set(TimeReason) - {
+    TimeReason.PAGE_FAULTS,
+    TimeReason.OTHER_INSTRUCTIONS,
+    TimeReason.NATIVE_ONLY,
+}
 _TWICE_AS_LONG = 100  # In percent. From here, a ratio is easier to take in.
 _SCATTERED = 1.25  # A speed-up is shown as a range if its ends are this far apart.
 _MOST_COUNTERS, _LONGEST_COUNTER_NAME = 14, 30
@@ -34,7 +51,7 @@ def cell(benchmark: BenchmarkResult) -> Line:
     if not time.has_moved:
         return [Span(str(time.pace), tone="faint")]
     tone: Tone | None = None
-    if time.limit is not None:
+    if time.limit is not None or (time.is_check and benchmark.verdict in MOVED):
         rise: Tone = "warning" if benchmark.verdict == Verdict.ACCEPTED else "bad"
         tone = rise if time.pace == Pace.SLOWER else "good"
     return [Span(_percent(time.change.percent), is_strong=bool(tone), tone=tone)]
@@ -47,23 +64,35 @@ def sentences(benchmark: BenchmarkResult) -> Iterator[Line]:
         return
     interval = f"(95% interval {_range(time.change)})"
     claim = f"{movement(time.change)} {interval}" if time.has_moved else f"takes about as long {interval}"
-    if pace.disagrees(benchmark):
+    if pace.disagrees(benchmark) or (time.is_check and benchmark.counts_verdict):
         change = numbers.change(base.get(event, 0), head.get(event, 0))
         counts = f"its {metrics.named(event).label} " + (
             "are the same" if change == "0" else f"changed by {change}"
         )
         yield [Span("Time and counts disagree:", is_strong=True), *prose(f" it {claim}, while {counts}.")]
-        if time.has_moved:
+        if time.has_moved and not time.is_check:
             yield [Span(_UNSEEN)]
     elif time.has_moved:
         yield [Span(f"{'The whole program' if time.covers_more else 'It'} {claim}.")]
-    if time.is_over_limit:
+    if time.is_check:
+        if not benchmark.causes or time.reason not in _TOLD_BY_THE_CAUSE:
+            yield prose(_reason(time))
+    elif time.is_over_limit:
         yield [Span(f"The limit on its time is {time.limit:g}%.")]
     elif time.is_in_doubt:
         yield [Span(f"Its time may be over the limit of {time.limit:g}%, but varies too much to confirm it.")]
         yield prose("Raise `runs`, or use a quieter machine.")
     elif time.pace == Pace.SLOWER:
         yield [Span("Its time has no limit, and does not affect the verdict.")]
+
+
+def _reason(time: Timing) -> str:
+    """Return what the default check found to explain a change in time."""
+    if time.reason:
+        return f"The slower side {_REASONS[time.reason]}."
+    if pace.exceeds(time.change, pace.BEYOND_LAYOUT):
+        return f"Both sides execute much the same. {_UNSEEN}"
+    return "Both sides execute much the same, so the time probably follows where the code lies in memory."
 
 
 def details(benchmarks: Sequence[BenchmarkResult], most: int) -> list[Block]:
@@ -132,4 +161,6 @@ def _percent(change: float) -> str:
 
 
 def _range(change: Interval) -> str:
+    if _percent(change.high).startswith("×"):  # Both ends are then given as ratios.
+        return f"×{1 + change.low / 100:,.1f} to {_percent(change.high)}"
     return f"{_percent(change.low)} to {_percent(change.high)}"

@@ -63,4 +63,8 @@ def _change(benchmark: BenchmarkResult, metric: Metric) -> Span:
         return Span("")
     text = numbers.change(benchmark.base[metric.key], benchmark.head.get(metric.key, 0))
     move = next((move for move in moves.of(benchmark) if move.metric == metric), None)
-    return Span(text, is_strong=True, tone=_TONES[move.verdict]) if move else Span(text)
+    return (
+        Span(text, is_strong=True, tone=_TONES[move.verdict])
+        if move and not moves.is_overruled_by_check(benchmark)
+        else Span(text)
+    )

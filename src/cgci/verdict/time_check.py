@@ -1,0 +1,204 @@
+"""Check a verdict on the counts against the stopwatch. This applies unless a benchmark sets `wall-time`.
+
+1. Take a brief look at both sides' native times. Most benchmarks end here.
+2. If they suggest another verdict, time the sides until that is confirmed or ruled out.
+3. If it is confirmed, count once more, with system calls and atomics, and find what explains it.
+
+`decide` then chooses the verdict.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, median
+
+from cgci.build.binaries import executed
+from cgci.config import Case, WallTime
+from cgci.errors import CgciError
+from cgci.measure.plan import RunPlan
+from cgci.measure.run import Conditions, Run
+from cgci.measure.runner import Runner
+from cgci.model.metrics import RunKind
+from cgci.model.profile import Profile
+from cgci.model.result import Outcome
+from cgci.model.sides import Sides
+from cgci.model.timing import Pace, TimeReason, Timing
+from cgci.verdict import time_reasons
+from cgci.verdict.library_parts import is_in_loader
+from cgci.verdict.noise import Finding
+from cgci.verdict.time_reasons import Activity
+from cgci.walltime import pace
+from cgci.walltime.native_profile import NATIVE_TIME, native_profile
+from cgci.walltime.stopwatch import NativeRun
+from cgci.walltime.timing import PairedRuns
+
+_MOST_PAIRS_IN_A_LOOK = 4
+_RUNS_IN_A_BATCH = 6
+_SHORT_RUN = 0.005  # In seconds. One disturbance can hide a change in such a run, and a second pair is cheap.
+# A look is suspicious at this share of the change that would matter, since a look is rough.
+_SUSPICIOUS_SHARE = 0.5
+# Code that valgrind never ran is a reason if it takes this much more of the slower side's time.
+_NATIVE_ONLY_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class CheckedTime:
+    """A confirmed change in time, with the profiles that can place its reason in the source."""
+
+    timing: Timing
+    counted: Sides[Profile] | None = None
+    native: Sides[Profile] | None = None
+
+
+async def check_time(
+    runners: Sides[Runner], plans: Sides[RunPlan], leading: Finding | None
+) -> CheckedTime | None:
+    """Return a confirmed change in time that the counts do not already show, or None."""
+    runs = PairedRuns(runners.map(lambda runner: runner.command), is_brief=True)
+    async with runs.alone():
+        margin = await _look(runs, leading)
+        if margin is None:
+            return None
+        timing = await runs.time_in_batches(WallTime(runs=_RUNS_IN_A_BATCH, limit=margin))
+    if not timing.has_moved:
+        return None
+    return await _with_reason(
+        timing.model_copy(update={"limit": None, "is_check": True}), runners, plans, runs.kept
+    )
+
+
+def margin_to_confirm(percent: float, leading: Finding | None) -> float | None:
+    """Return how far time must be confirmed to move to matter, or None if `percent` is no surprise."""
+    is_slower = percent > 0
+    size = percent if is_slower else pace.mirrored(percent)
+    margin, expected = pace.LARGE, 0.0
+    if leading and leading.outcome.has_moved:
+        if is_slower != (leading.outcome is Outcome.ROSE):
+            margin = pace.CONTRARY
+        elif is_slower:  # It is a regression anyway, but may be a far worse one than the counts say.
+            expected = pace.EXPLAINS * leading.percent + pace.LARGE
+        else:
+            return None
+    return margin if size > expected + _SUSPICIOUS_SHARE * margin else None
+
+
+async def _look(runs: PairedRuns, leading: Finding | None) -> float | None:
+    """Return the margin to confirm, if each side's fastest run is still a surprise after a few pairs."""
+    margin = None
+    for pairs in range(1, _MOST_PAIRS_IN_A_LOOK + 1):
+        await runs.add_pairs(1)
+        fastest = runs.kept.map(lambda side: min(run.seconds for run in side))
+        margin = margin_to_confirm(100 * (fastest.head / fastest.base - 1), leading)
+        is_cheap = not isinstance(runs.benchmark, Case) and max(fastest) < _SHORT_RUN
+        if margin is None and (pairs > 1 or not is_cheap):
+            break
+    return margin
+
+
+async def _with_reason(
+    timing: Timing, runners: Sides[Runner], plans: Sides[RunPlan], native_runs: Sides[list[NativeRun]]
+) -> CheckedTime | None:
+    """Return the timing with its reason, if it has one."""
+    is_whole_program = not timing.covers_more and not isinstance(runners.head.benchmark, Case)
+    counted = await _count_everything(runners, plans)
+    if counted is None:
+        return None if timing.covers_more else CheckedTime(timing)
+    base, head = await asyncio.gather(
+        *(
+            asyncio.to_thread(_activity, run, native, is_whole_program=is_whole_program)
+            for run, native in zip(counted, native_runs, strict=True)
+        )
+    )
+    is_slower = timing.pace is Pace.SLOWER
+    reason = time_reasons.reason_for(head, base) if is_slower else time_reasons.reason_for(base, head)
+    profiles = counted.map(lambda run: run.profile)
+    if reason not in (None, TimeReason.OTHER_INSTRUCTIONS):
+        return CheckedTime(timing.model_copy(update={"reason": reason}), profiles)
+    if timing.covers_more:
+        return None  # The time may have gone outside the part that is counted.
+
+    native = Sides(
+        await native_profile(runners.base.command, base.seconds),
+        await native_profile(runners.head.command, head.seconds),
+    )
+    roots = runners.map(lambda runner: f"{runner.tree.root}/")
+    if _is_in_native_only_code(
+        profiles, native, roots, is_slower=is_slower, is_whole_program=is_whole_program
+    ):
+        reason = TimeReason.NATIVE_ONLY
+    return CheckedTime(timing.model_copy(update={"reason": reason}), profiles, native)
+
+
+async def _count_everything(runners: Sides[Runner], plans: Sides[RunPlan]) -> Sides[Run] | None:
+    """Return a run of each side with every event that callgrind has, or None if callgrind fails on one."""
+
+    async def run(runner: Runner, plan: RunPlan) -> Run | None:
+        conditions = Conditions(label="explain time of", plan=plan, kind=RunKind.SIMULATION, call_graph=True)
+        try:
+            counted = await runner.run(replace(conditions, system_events=True))
+        except CgciError:
+            return None
+        return counted if counted.conditions.call_graph else None
+
+    base, head = await asyncio.gather(*map(run, runners, plans))
+    return Sides(base, head) if base and head else None
+
+
+def _activity(run: Run, native_runs: Sequence[NativeRun], *, is_whole_program: bool) -> Activity:
+    profile, iterations = run.profile, run.iterations or 1
+    own = profile.summed(
+        costs for function, costs in profile.self_costs.items() if not is_in_loader(function)
+    )
+    instructions = executed.instructions_run(profile).values()
+    activity = Activity(
+        seconds=median(native.seconds for native in native_runs),
+        events={event: count / iterations for event, count in own.items()},
+        mix=executed.instruction_mix(instructions),
+        divisions=sum(count for one, count in instructions if executed.is_division(one)) / iterations,
+    )
+    if not is_whole_program:
+        return activity
+    return replace(
+        activity,
+        # Waiting for a CPU only ever adds to this, so the least is the truest.
+        blocked_seconds=min(max(0, native.seconds - native.cpu_seconds) for native in native_runs),
+        kernel_seconds=fmean(native.kernel_seconds for native in native_runs),
+        page_faults=median(native.page_faults for native in native_runs),
+    )
+
+
+def _is_in_native_only_code(
+    counted: Sides[Profile],
+    native: Sides[Profile],
+    roots: Sides[str],
+    *,
+    is_slower: bool,
+    is_whole_program: bool,
+) -> bool:
+    """Return whether the difference in time lies in changed code of the project's that valgrind never ran.
+
+    That happens behind a check for a CPU feature that valgrind lacks, and for a cost that a case pays only
+    once in more iterations than are counted.
+    """
+    uncounted = Sides(*map(_uncounted_time, counted, native, roots))
+    totals = native.map(lambda profile: max(profile.total(NATIVE_TIME), 1))
+    slow, fast = (uncounted.head, uncounted.base) if is_slower else (uncounted.base, uncounted.head)
+    slow_total, fast_total = (totals.head, totals.base) if is_slower else (totals.base, totals.head)
+    # A framework's own code is uncounted on both sides, so there only a larger share of the time tells.
+    usual_share = fast.total() / (slow_total if is_whole_program else fast_total)
+    if slow.total() / slow_total - usual_share < _NATIVE_ONLY_SHARE:
+        return False
+    [((path, name), _)] = slow.most_common(1)
+    code = roots.map(lambda root: executed.position_independent_code(root + path, name))
+    return code.base != code.head or not fast[path, name]
+
+
+def _uncounted_time(counted: Profile, native: Profile, root: str) -> Counter[tuple[str, str]]:
+    """Return the native time at addresses that valgrind never ran, by path from `root` and function."""
+    ran = {(site.function.object, site.address) for site in counted.site_costs}
+    uncounted: Counter[tuple[str, str]] = Counter()
+    for (function, _, _, address), (time,) in native.site_costs.items():
+        if function.object.startswith(root) and (function.object, address) not in ran:
+            uncounted[function.object.removeprefix(root), function.name] += time
+    return uncounted
