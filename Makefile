@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: test lint demo accuracy bench lock system byte-code
+.PHONY: test lint demo accuracy accuracy-long accuracy-short bench lock system byte-code
 
 test: lint system byte-code
 	$(BIN)/pytest --numprocesses=auto -m 'not alone'
@@ -16,8 +16,16 @@ demo: .venv/installed
 	scripts/apt-install git gcc make libc6-dev libc6-dbg valgrind
 	$(BIN)/cgci demo
 
-accuracy: .venv/installed system
-	$(BIN)/python bench/accuracy/study.py
+# The second study runs even if the first fails, and never beside it, since cgci times programs.
+accuracy: system byte-code
+	$(BIN)/python bench/accuracy/study.py; counts=$$?; $(BIN)/python bench/accuracy/stopwatch.py && exit $$counts
+
+# PART=2/4 runs the second quarter.
+accuracy-long: system byte-code
+	$(BIN)/python bench/accuracy/long.py $(if $(PART),--part $(PART))
+
+accuracy-short: system byte-code
+	$(BIN)/python bench/accuracy/short.py
 
 bench: system byte-code
 	$(BIN)/python bench/speed/run.py $(GROUPS)

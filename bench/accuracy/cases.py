@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from comparison import Change
 from languages import CPP, PYTHON, PYTHON_SCRIPT, RUST, C, Language
 
 
@@ -18,6 +19,10 @@ class Program:
     @property
     def source(self) -> str:
         return (Path(__file__).with_name("programs") / self.file).read_text()
+
+    def change(self, case: "Case") -> Change:
+        """Return the change from this program to the case's version of it."""
+        return Change(case.name, self.file, self.language, self.source, case.source)
 
 
 @dataclass(frozen=True)

@@ -50,19 +50,19 @@ class Outcome:
 
 
 def outcomes_of(program: Program, cases: list[Case], folder: Path) -> list[Outcome]:
-    comparison = Comparison(program, cases, folder)
+    comparison = Comparison([program.change(case) for case in cases], folder)
     results = comparison.run()
-    base = comparison.built("base", cases[0])
-    output, code = reference.output(program, base), reference.code(program, base)
+    base = comparison.built("base", cases[0].name)
+    output, code = reference.output(program.language, base), reference.code(program, base)
     costs = {event: reference.cost(program, base, event) for event in {c.event for c in cases} if event}
 
     def outcome(case: Case, result: dict[str, Any]) -> Outcome:
-        head, event = comparison.built("head", case), case.event
+        head, event = comparison.built("head", case.name), case.event
         return Outcome(
             program,
             case,
             result,
-            same_output=reference.output(program, head) == output,
+            same_output=reference.output(program.language, head) == output,
             same_code=reference.code(program, head) == code,
             true_size=100 * (reference.cost(program, head, event) / costs[event] - 1) if event else None,
         )

@@ -9,6 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from cases import Program
+from languages import Language
 
 # Seeds and clocks are left real, and each run has its stack somewhere else.
 _PADDINGS = [0, 1360, 2720]
@@ -20,8 +21,8 @@ def cost(program: Program, built: Path, event: str) -> float:
     return median(_count(program, built, event, padding) for padding in _PADDINGS)
 
 
-def output(program: Program, built: Path) -> bytes:
-    return subprocess.check_output(shlex.split(program.language.run), cwd=built)
+def output(language: Language, built: Path) -> bytes:
+    return subprocess.check_output(shlex.split(language.run), cwd=built)
 
 
 def code(program: Program, built: Path) -> bytes:

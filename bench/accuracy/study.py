@@ -7,12 +7,12 @@ or if a case is not what it claims to be.
 import argparse
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 from cases import PROGRAMS, Case, Program
 from harmless import harmless_cases
+from options import parser_for, workspace
 from outcomes import Outcome, outcomes_of
 from planted import planted_cases
 from sweep import sweep_cases
@@ -20,15 +20,10 @@ from tables import line, tables
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     names = [program.name for program in PROGRAMS]
     parser.add_argument("--program", action="append", choices=names, help="only this one; repeatable")
-    parser.add_argument("--case", default="", metavar="TEXT", help="only cases with this in their name")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave repositories and results here")
-    options = parser.parse_args()
-    if options.keep and options.keep.exists():
-        parser.error(f"{options.keep} exists; give --keep a new folder")
-    return options
+    return parser.parse_args()
 
 
 def cases_of(program: Program) -> list[Case]:
@@ -50,11 +45,17 @@ def main() -> int:
     options = parse_options()
     version = subprocess.check_output(["valgrind", "--version"], text=True).strip()
     start = time.monotonic()
-    with tempfile.TemporaryDirectory(prefix="accuracy-") as scratch:
-        outcomes = study(options, (options.keep or Path(scratch)).resolve())
+    with workspace(options.keep) as folder:
+        outcomes = study(options, folder)
     if not outcomes:
         raise SystemExit(f"No case has {options.case!r} in its name.")
-    print(f"{version}, {time.monotonic() - start:.0f} s\n\n{tables(outcomes)}\n")
+    print(f"{version}, {time.monotonic() - start:.0f} s\n")
+    return int(not report(outcomes))
+
+
+def report(outcomes: list[Outcome]) -> bool:
+    """Return whether every case was sound and rightly judged, having printed the figures."""
+    print(f"{tables(outcomes)}\n")
     for outcome in outcomes:
         if outcome.unsound:
             print(f"- Unsound case: {line(outcome)}")
@@ -62,7 +63,7 @@ def main() -> int:
             print(f"- Wrong: {line(outcome)}")
         elif outcome.same_code and not outcome.exact:
             print(f"- Same code, but not exact: {line(outcome)}")
-    return int(any(outcome.wrong or outcome.unsound for outcome in outcomes))
+    return not any(outcome.wrong or outcome.unsound for outcome in outcomes)
 
 
 if __name__ == "__main__":

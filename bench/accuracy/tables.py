@@ -1,10 +1,11 @@
 """The study's figures, as Markdown."""
 
 from collections.abc import Callable
+from typing import Any
 
 from outcomes import Outcome
 
-Columns = dict[str, Callable[[list[Outcome]], object]]
+Columns = dict[str, Callable[[list[Any]], object]]
 
 
 def _exact_among_same_code(group: list[Outcome]) -> str:
@@ -12,7 +13,7 @@ def _exact_among_same_code(group: list[Outcome]) -> str:
     return f"{sum(exact)} of {len(exact)}"
 
 
-def _range(values: list[float], style: str) -> str:
+def span(values: list[float], style: str) -> str:
     return "–".join(dict.fromkeys(format(value, style) for value in (min(values), max(values))))
 
 
@@ -29,9 +30,9 @@ _PLANTED: Columns = {
     "Caught": lambda group: sum(not o.wrong for o in group),
     "Under 3%": lambda group: sum(o.true_size < 3 for o in group),
     "Cycles only": lambda group: sum(o.case.event != "Ir" for o in group),
-    "True size": lambda group: _range([o.true_size for o in group], ".1f") + "%",
+    "True size": lambda group: span([o.true_size for o in group], ".1f") + "%",
     "Largest error, points": lambda group: f"{max(abs(o.difference - o.true_size) for o in group):.2f}",
-    "Samples": lambda group: _range([o.result["draws"] for o in group], "d"),
+    "Samples": lambda group: span([o.result["draws"] for o in group], "d"),
 }
 
 
@@ -45,8 +46,13 @@ def _table(outcomes: list[Outcome], columns: Columns) -> str:
     groups: dict[str, list[Outcome]] = {}
     for outcome in outcomes:
         groups.setdefault(f"{outcome.program.name} ({outcome.program.language.name})", []).append(outcome)
-    groups["**All**"] = outcomes
-    rows = [["Program", *columns], ["---", *["--:"] * len(columns)]]
+    return table("Program", groups, columns)
+
+
+def table(heading: str, groups: dict[str, list[Any]], columns: Columns) -> str:
+    """Return a table with a row for each group, and one for them all."""
+    groups = groups | {"**All**": [member for group in groups.values() for member in group]}
+    rows = [[heading, *columns], ["---", *["--:"] * len(columns)]]
     rows += [[name, *(str(cell(group)) for cell in columns.values())] for name, group in groups.items()]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
