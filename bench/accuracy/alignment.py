@@ -8,12 +8,10 @@ from languages import C
 
 # At -O2, gcc starts functions and most loops on a multiple of 16 bytes. At -O1 they start anywhere.
 _UNALIGNED = replace(C, name="C, -O1", build=C.build.replace("-O2", "-O1"))
+# Padding before an inner loop would be executed, and would change with its place. So nested loops get -O1.
 LOOPS = [
-    *(
-        Program(name, f"loops/{name}.c", C)
-        for name in ("sum", "scan", "search", "machine", "calls", "matrix")
-    ),
-    *(Program(name, f"loops/{name}.c", _UNALIGNED) for name in ("copy", "words")),
+    *(Program(name, f"loops/{name}.c", C) for name in ("sum", "scan", "machine", "calls")),
+    *(Program(name, f"loops/{name}.c", _UNALIGNED) for name in ("search", "matrix", "copy", "words")),
 ]
 
 # Each hot function has this line before its loop. It never holds, so its body can grow at no cost.

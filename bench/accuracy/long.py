@@ -56,7 +56,7 @@ class Trial:
 
     def __str__(self) -> str:
         result = self.result
-        facts = [f"{result['verdict']} ({result['reason']})"]
+        facts = [f"{result['verdict']} ({result.get('reason', 'no reason given')})"]
         if result["base"] and result["head"]:
             facts.append(f"instructions {result['head']['Ir'] / result['base']['Ir'] - 1:+.4%}")
         if self.times:
@@ -136,15 +136,15 @@ def _batch(edits: list[Edit], folder: Path, *, loaded: bool) -> list[Trial]:
 
 
 def _times(base: Path, head: Path) -> native.Times:
-    brief = native.times(base, head, ROUNDS)
-    return brief if brief.factor < SUSPICIOUS_FACTOR else native.times(base, head, MORE_ROUNDS)
+    brief = native.times(base, head, ROUNDS, cpu_time=True)
+    return brief if brief.factor < SUSPICIOUS_FACTOR else native.times(base, head, MORE_ROUNDS, cpu_time=True)
 
 
 def report(trials: list[Trial]) -> bool:
     """Return whether every edit was sound and rightly judged, having printed the figures."""
     print(f"{table('Program', _by_program(trials), _VERDICTS)}\n")
     if timed := [trial for trial in trials if trial.times]:
-        print("The slower side's native time over the faster side's, without the study's load:\n")
+        print("The slower side's native CPU time over the faster side's, without the study's load:\n")
         print(f"{table('Program', _by_program(timed), _TIMES)}\n")
     for trial in trials:
         if not trial.same_output:

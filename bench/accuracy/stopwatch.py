@@ -60,7 +60,7 @@ class Trial:
     def __str__(self) -> str:
         times, result = self.times, self.result
         facts = [
-            f"{result['verdict']} ({result['reason']})",
+            f"{result['verdict']} ({result.get('reason', 'no reason given')})",
             f"{times.factor:.2f}× {'slower' if times.ratio > 1 else 'faster'}",
             f"{times.base:.1f} to {times.head:.1f} ms",
             f"instructions {self.count_change:+.1%}",
