@@ -1,4 +1,5 @@
-/* Multiplies small matrices, in short nested loops. */
+/* Multiplies small matrices, in short nested loops. It is the most sensitive to alignment, so it runs long
+   enough that starting the process hides little of that. */
 #include <stdio.h>
 #define APART __attribute__((noipa))
 
@@ -24,7 +25,7 @@ APART int multiply(int side) {
 
 APART unsigned long run(void) {
   unsigned long total = 0;
-  for (int round = 0; round < 150; round++) total += multiply(SIDE);
+  for (int round = 0; round < 750; round++) total += multiply(SIDE);
   return total;
 }
 
