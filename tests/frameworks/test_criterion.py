@@ -27,6 +27,7 @@ LIBRARY = """\
 use std::hint::black_box;
 #[inline(never)] pub fn work(n: u64) {{ for i in 0..black_box({work}) * n {{ black_box(i); }} }}
 #[inline(never)] pub fn prepare(n: u64) {{ for i in 0..black_box({prepare}) * n {{ black_box(i * 3); }} }}
+#[inline(never)] pub fn nap() {{ std::thread::sleep(std::time::Duration::from_millis(black_box(1 + ({work} - 1) * 20))); }}
 """
 KINDS = """\
 use criterion::{criterion_group, criterion_main, BatchSize, Criterion};
@@ -37,11 +38,13 @@ fn all(c: &mut Criterion) {
     c.bench_function("one batch", |b| b.iter_batched(|| prepare(50), |_| work(500), BatchSize::NumBatches(1)));
     c.bench_function("small (a+b) [1]", |b| { prepare(100000); b.iter(|| work(500)) });
     c.bench_function("batched", |b| b.iter_batched(|| prepare(50000), |_| work(200000), BatchSize::SmallInput));
+    c.bench_function("naps", |b| b.iter(|| { (0..100000).for_each(|i| { black_box(i); }); sums::nap() }));
     c.bench_function("reads the clock", |b| b.iter(|| { work(200000); std::time::Instant::now() }));
 }
 criterion_group!(benches, all);
 criterion_main!(benches);
 """
+NAPS = "cargo bench/kinds/naps"
 
 
 @pytest.fixture(scope="module")
@@ -65,30 +68,22 @@ def test_cargo_bench_becomes_its_targets_and_their_cases(doubled):
         "cargo bench/kinds/small (a+b) [1]": 1024,
         "cargo bench/kinds/batched": 4,
         "cargo bench/kinds/one batch": 1024,
+        NAPS: 8,
         "cargo bench/kinds/reads the clock": 1,
         "cargo bench/plain": None,
     }, doubled.stderr
-    for case in doubled.result["benchmarks"]:
+    for case in (case for case in doubled.result["benchmarks"] if case["name"] != NAPS):
         assert case["verdict"] == "regression", case["name"]
         assert 1.9 < case["head"]["Ir"] / case["base"]["Ir"] < 2.01, case["name"]
         cause = case["causes"][0]
         assert (cause["function"], cause["file"], cause["line"]) == ("sums::work", "src/lib.rs", 2)
 
 
-@pytest.mark.alone
-def test_a_sleep_in_a_case_is_found_natively(project, tmp_path_factory):
-    bench = """use criterion::*;
-        fn all(c: &mut Criterion) { c.bench_function("naps", |b| b.iter(sums::work)); }
-        criterion_group!(benches, all);
-        criterion_main!(benches);"""
-    library = """#[inline(never)] pub fn work() {{
-        for i in 0..100000u64 {{ std::hint::black_box(i); }}
-        std::thread::sleep(std::time::Duration::from_micros({}));
-    }}"""
-    files = {"Cargo.toml": MANIFEST, "benches/kinds.rs": bench, "benches/plain.rs": "fn main() {}"}
-    project.commit({**files, "src/lib.rs": library.format(1)})
-    project.commit({"src/lib.rs": library.format(3000)})
-    build, env = cargo.with_criterion(tmp_path_factory)
-    (case,) = project.compare("--run=cargo bench --bench kinds", build, env=env).result["benchmarks"]
-    assert (case["verdict"], case["time"]["reason"]) == ("regression", "waiting")
-    assert case["causes"][0]["function"] == "sums::work" and case["time"]["head"]["median"] >= 0.003
+def test_a_sleep_in_a_case_is_found_natively(doubled):
+    case = doubled[NAPS]
+    assert (case["verdict"], case["counts_verdict"], case["time"]["is_check"]) == (
+        "regression",
+        "unchanged",
+        True,
+    )
+    assert case["time"]["head"]["median"] >= 0.02 > case["time"]["base"]["median"]

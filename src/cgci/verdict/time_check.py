@@ -100,13 +100,12 @@ async def _with_reason(
     timing: Timing, runners: Sides[Runner], plans: Sides[RunPlan], native_runs: Sides[list[NativeRun]]
 ) -> CheckedTime | None:
     """Return the timing with its reason, if it has one."""
-    is_whole_program = not timing.covers_more and not isinstance(runners.head.benchmark, Case)
     counted = await _count_everything(runners, plans)
     if counted is None:
         return None if timing.covers_more else CheckedTime(timing)
     base, head = await asyncio.gather(
         *(
-            asyncio.to_thread(_activity, run, native, is_whole_program=is_whole_program)
+            asyncio.to_thread(_activity, run, native, covers_more=timing.covers_more)
             for run, native in zip(counted, native_runs, strict=True)
         )
     )
@@ -122,6 +121,7 @@ async def _with_reason(
         await native_profile(runners.base.command, base.seconds),
         await native_profile(runners.head.command, head.seconds),
     )
+    is_whole_program = not isinstance(runners.head.benchmark, Case)
     roots = runners.map(lambda runner: f"{runner.tree.root}/")
     if _is_in_native_only_code(
         profiles, native, roots, is_slower=is_slower, is_whole_program=is_whole_program
@@ -145,26 +145,23 @@ async def _count_everything(runners: Sides[Runner], plans: Sides[RunPlan]) -> Si
     return Sides(base, head) if base and head else None
 
 
-def _activity(run: Run, native_runs: Sequence[NativeRun], *, is_whole_program: bool) -> Activity:
+def _activity(run: Run, native_runs: Sequence[NativeRun], *, covers_more: bool) -> Activity:
+    """Return what one side does. `covers_more` says that its native runs did more than was counted."""
     profile, iterations = run.profile, run.iterations or 1
     own = profile.summed(
         costs for function, costs in profile.self_costs.items() if not is_in_loader(function)
     )
     instructions = executed.instructions_run(profile).values()
-    activity = Activity(
+    return Activity(
         seconds=median(native.seconds for native in native_runs),
         events={event: count / iterations for event, count in own.items()},
         mix=executed.instruction_mix(instructions),
         divisions=sum(count for one, count in instructions if executed.is_division(one)) / iterations,
-    )
-    if not is_whole_program:
-        return activity
-    return replace(
-        activity,
         # Waiting for a CPU only ever adds to this, so the least is the truest.
         blocked_seconds=min(max(0, native.seconds - native.cpu_seconds) for native in native_runs),
         kernel_seconds=fmean(native.kernel_seconds for native in native_runs),
-        page_faults=median(native.page_faults for native in native_runs),
+        # Nothing in the counts could confirm that the faults are in the counted part.
+        page_faults=0 if covers_more else median(native.page_faults for native in native_runs),
     )
 
 

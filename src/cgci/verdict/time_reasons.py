@@ -36,10 +36,10 @@ class Activity:
     events: Mapping[str, float]  # Of the counted part, without the loader.
     mix: Counter[str]  # How often each form of instruction ran.
     divisions: float
-    # The kernel's accounts cover the whole process. They say nothing about a part, and are then None.
-    blocked_seconds: float | None = None
-    kernel_seconds: float | None = None
-    page_faults: float | None = None
+    # These are from the kernel's accounts of the native runs.
+    blocked_seconds: float
+    kernel_seconds: float
+    page_faults: float
 
 
 def reason_for(slow: Activity, fast: Activity) -> TimeReason | None:
@@ -61,9 +61,9 @@ def _estimated_seconds(slow: Activity, fast: Activity) -> dict[TimeReason, float
         return extra(event) if slow.events[event] > _CLEARLY_MORE * fast.events[event] else 0
 
     # Valgrind's own timing of system calls suffers on a busy machine, so the kernel must agree with it.
-    in_system_calls = clearly_extra(SYSTEM_TIME) / 1e9
-    waiting = min(in_system_calls, _difference(slow.blocked_seconds, fast.blocked_seconds, in_system_calls))
-    working = min(in_system_calls, _difference(slow.kernel_seconds, fast.kernel_seconds, 0))
+    in_system_calls = extra(SYSTEM_TIME) / 1e9
+    waiting = min(in_system_calls, slow.blocked_seconds - fast.blocked_seconds)
+    working = min(in_system_calls, slow.kernel_seconds - fast.kernel_seconds)
     calls = _SECONDS_PER_SYSTEM_CALL * extra(SYSTEM_CALLS)
     if in_system_calls < _LONGEST_PLAIN_CALL * extra(SYSTEM_CALLS):
         calls, waiting = max(calls, working), 0  # The time lies in many short calls, and not in a wait.
@@ -71,7 +71,7 @@ def _estimated_seconds(slow: Activity, fast: Activity) -> dict[TimeReason, float
         TimeReason.SYSTEM_CALLS: calls,
         TimeReason.WAITING: waiting,
         TimeReason.KERNEL: working,
-        TimeReason.PAGE_FAULTS: _SECONDS_PER_PAGE_FAULT * _difference(slow.page_faults, fast.page_faults, 0),
+        TimeReason.PAGE_FAULTS: _SECONDS_PER_PAGE_FAULT * (slow.page_faults - fast.page_faults),
         TimeReason.ATOMICS: _SECONDS_PER_ATOMIC * extra(ATOMICS),
         TimeReason.DIVISIONS: _SECONDS_PER_DIVISION * (slow.divisions - fast.divisions),
         TimeReason.MISPREDICTIONS: _SECONDS_PER_MISPREDICTION * (clearly_extra("Bcm") + clearly_extra("Bim")),
@@ -79,7 +79,3 @@ def _estimated_seconds(slow: Activity, fast: Activity) -> dict[TimeReason, float
             cost * clearly_extra(event) for event, cost in _SECONDS_PER_MISS.items()
         ),
     }
-
-
-def _difference(slow: float | None, fast: float | None, if_unknown: float) -> float:
-    return if_unknown if slow is None or fast is None else slow - fast

@@ -27,7 +27,18 @@ class NativeRun(NamedTuple):
     peak_memory: int  # In bytes.
     cpu_seconds: float
     kernel_seconds: float
-    page_faults: int
+    page_faults: float
+
+    def scaled_to(self, seconds: float) -> "NativeRun":
+        """Return the part of the run that lasted so long, taking its work to be evenly spread."""
+        share = seconds / self.seconds
+        return NativeRun(
+            seconds,
+            self.peak_memory,
+            share * self.cpu_seconds,
+            share * self.kernel_seconds,
+            share * self.page_faults,
+        )
 
 
 def usable_cpus(wanted: Sequence[int]) -> set[int]:
@@ -56,7 +67,7 @@ async def time_once(command: BenchmarkCommand, cpus: set[int], *, is_brief: bool
         )
         run = await run_natively(command, added, folder, cpus)
         clock_speed = framework.clock_speed_of_brief_run if is_brief else 1
-        return run._replace(seconds=max(framework.seconds_per_iteration(folder) / clock_speed, LEAST_SECONDS))
+        return run.scaled_to(max(framework.seconds_per_iteration(folder) / clock_speed, LEAST_SECONDS))
 
 
 async def brief_invocation(command: BenchmarkCommand, folder: Path) -> Invocation:
