@@ -38,7 +38,7 @@ fn all(c: &mut Criterion) {
     c.bench_function("one batch", |b| b.iter_batched(|| prepare(50), |_| work(500), BatchSize::NumBatches(1)));
     c.bench_function("small (a+b) [1]", |b| { prepare(100000); b.iter(|| work(500)) });
     c.bench_function("batched", |b| b.iter_batched(|| prepare(50000), |_| work(200000), BatchSize::SmallInput));
-    c.bench_function("naps", |b| b.iter(|| { (0..100000).for_each(|i| { black_box(i); }); sums::nap() }));
+    c.bench_function("naps", |b| b.iter(|| { (0..100000).for_each(|i| { std::hint::black_box(i); }); sums::nap() }));
     c.bench_function("reads the clock", |b| b.iter(|| { work(200000); std::time::Instant::now() }));
 }
 criterion_group!(benches, all);

@@ -60,7 +60,13 @@ def test_what_a_confirmed_time_decides(counts, ratio, reason, verdict):
 
 
 def activity(seconds, events=(), mix=None, **others):
-    usual = {"divisions": 0, "blocked_seconds": 0, "kernel_seconds": 0, "page_faults": 100}
+    usual = {
+        "divisions": 0,
+        "blocked_seconds": 0,
+        "kernel_seconds": 0,
+        "page_faults": 100,
+        "is_one_thread": False,
+    }
     events = defaultdict(int, {"Bcm": 10**4, "sysCount": 40, "sysTime": 10**5, **dict(events)})
     return Activity(seconds=seconds, events=events, mix=Counter(mix or {"add": M}), **usual | others)
 
@@ -77,6 +83,7 @@ def activity(seconds, events=(), mix=None, **others):
         (activity(0.02, {"sysTime": 10**7, "sysCount": 30000}, kernel_seconds=0.01), "system-calls"),
         (activity(0.02, {"sysTime": 10**7}, kernel_seconds=0.01), "kernel"),
         (activity(0.02, page_faults=20000), "page-faults"),
+        (activity(0.02, page_faults=4000, kernel_seconds=0.008), "page-faults"),
         (activity(0.02, {"Ge": 2 * M}), "atomics"),
         (activity(0.02, divisions=2 * M), "divisions"),
         (activity(0.02, {"Bcm": M}), "mispredictions"),
@@ -86,3 +93,8 @@ def activity(seconds, events=(), mix=None, **others):
 )
 def test_the_reason_accounts_for_the_time(slow, reason):
     assert reason_for(slow, activity(0.01)) == reason
+
+
+def test_the_kernels_word_suffices_for_a_single_threads_wait():
+    slow, fast = activity(0.02, blocked_seconds=0.01, is_one_thread=True), activity(0.01, is_one_thread=True)
+    assert reason_for(slow, fast) == "waiting"

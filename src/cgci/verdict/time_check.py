@@ -8,7 +8,6 @@
 """
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, median
@@ -24,12 +23,12 @@ from cgci.model.profile import Profile
 from cgci.model.result import Outcome
 from cgci.model.sides import Sides
 from cgci.model.timing import Pace, TimeReason, Timing
-from cgci.verdict import time_reasons
+from cgci.verdict import native_only, time_reasons
 from cgci.verdict.library_parts import is_in_loader
 from cgci.verdict.noise import Finding
 from cgci.verdict.time_reasons import Activity
 from cgci.walltime import pace
-from cgci.walltime.native_profile import NATIVE_TIME, native_profile
+from cgci.walltime.native_profile import native_profile
 from cgci.walltime.stopwatch import NativeRun
 from cgci.walltime.timing import PairedRuns
 
@@ -38,8 +37,6 @@ _RUNS_IN_A_BATCH = 6
 _SHORT_RUN = 0.005  # In seconds. One disturbance can hide a change in such a run, and a second pair is cheap.
 # A look is suspicious at this share of the change that would matter, since a look is rough.
 _SUSPICIOUS_SHARE = 0.5
-# Code that valgrind never ran is a reason if it takes this much more of the slower side's time.
-_NATIVE_ONLY_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ async def check_time(
     runners: Sides[Runner], plans: Sides[RunPlan], leading: Finding | None
 ) -> CheckedTime | None:
     """Return a confirmed change in time that the counts do not already show, or None."""
-    runs = PairedRuns(runners.map(lambda runner: runner.command), is_brief=True)
+    runs = PairedRuns(runners.map(lambda runner: runner.command), is_check=True)
     async with runs.alone():
         margin = await _look(runs, leading)
         if margin is None:
@@ -121,11 +118,8 @@ async def _with_reason(
         await native_profile(runners.base.command, base.seconds),
         await native_profile(runners.head.command, head.seconds),
     )
-    is_whole_program = not isinstance(runners.head.benchmark, Case)
-    roots = runners.map(lambda runner: f"{runner.tree.root}/")
-    if _is_in_native_only_code(
-        profiles, native, roots, is_slower=is_slower, is_whole_program=is_whole_program
-    ):
+    trees = runners.map(lambda runner: runner.tree.root)
+    if native_only.has_changed(profiles, native, trees, is_case=isinstance(runners.head.benchmark, Case)):
         reason = TimeReason.NATIVE_ONLY
     return CheckedTime(timing.model_copy(update={"reason": reason}), profiles, native)
 
@@ -156,6 +150,7 @@ def _activity(run: Run, native_runs: Sequence[NativeRun], *, covers_more: bool) 
         seconds=median(native.seconds for native in native_runs),
         events={event: count / iterations for event, count in own.items()},
         mix=executed.instruction_mix(instructions),
+        is_one_thread=not covers_more and len(run.images) == 1 and not run.observed.uses_ids_or_threads,
         divisions=sum(count for one, count in instructions if executed.is_division(one)) / iterations,
         # Waiting for a CPU only ever adds to this, so the least is the truest.
         blocked_seconds=min(max(0, native.seconds - native.cpu_seconds) for native in native_runs),
@@ -163,39 +158,3 @@ def _activity(run: Run, native_runs: Sequence[NativeRun], *, covers_more: bool) 
         # Nothing in the counts could confirm that the faults are in the counted part.
         page_faults=0 if covers_more else median(native.page_faults for native in native_runs),
     )
-
-
-def _is_in_native_only_code(
-    counted: Sides[Profile],
-    native: Sides[Profile],
-    roots: Sides[str],
-    *,
-    is_slower: bool,
-    is_whole_program: bool,
-) -> bool:
-    """Return whether the difference in time lies in changed code of the project's that valgrind never ran.
-
-    That happens behind a check for a CPU feature that valgrind lacks, and for a cost that a case pays only
-    once in more iterations than are counted.
-    """
-    uncounted = Sides(*map(_uncounted_time, counted, native, roots))
-    totals = native.map(lambda profile: max(profile.total(NATIVE_TIME), 1))
-    slow, fast = (uncounted.head, uncounted.base) if is_slower else (uncounted.base, uncounted.head)
-    slow_total, fast_total = (totals.head, totals.base) if is_slower else (totals.base, totals.head)
-    # A framework's own code is uncounted on both sides, so there only a larger share of the time tells.
-    usual_share = fast.total() / (slow_total if is_whole_program else fast_total)
-    if slow.total() / slow_total - usual_share < _NATIVE_ONLY_SHARE:
-        return False
-    [((path, name), _)] = slow.most_common(1)
-    code = roots.map(lambda root: executed.position_independent_code(root + path, name))
-    return code.base != code.head or not fast[path, name]
-
-
-def _uncounted_time(counted: Profile, native: Profile, root: str) -> Counter[tuple[str, str]]:
-    """Return the native time at addresses that valgrind never ran, by path from `root` and function."""
-    ran = {(site.function.object, site.address) for site in counted.site_costs}
-    uncounted: Counter[tuple[str, str]] = Counter()
-    for (function, _, _, address), (time,) in native.site_costs.items():
-        if function.object.startswith(root) and (function.object, address) not in ran:
-            uncounted[function.object.removeprefix(root), function.name] += time
-    return uncounted

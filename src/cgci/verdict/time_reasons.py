@@ -18,7 +18,7 @@ _SECONDS_PER_PAGE_FAULT = 250e-9
 _SECONDS_PER_ATOMIC = _SECONDS_PER_DIVISION = 2e-9
 _SECONDS_PER_MISPREDICTION = 4e-9
 _SECONDS_PER_MISS = {"D1mr": 1e-9, "D1mw": 1e-9, "DLmr": 5e-9, "DLmw": 5e-9}
-# A system call that takes longer than this, in seconds, is waiting for something.
+# A system call that takes longer than this, in seconds, has much to do.
 _LONGEST_PLAIN_CALL = 30e-6
 # A reason must account for this share of the difference in time.
 _ACCOUNTS_FOR = 0.2
@@ -36,6 +36,7 @@ class Activity:
     events: Mapping[str, float]  # Of the counted part, without the loader.
     mix: Counter[str]  # How often each form of instruction ran.
     divisions: float
+    is_one_thread: bool  # It is one thread of one process, and all of that is counted.
     # These are from the kernel's accounts of the native runs.
     blocked_seconds: float
     kernel_seconds: float
@@ -60,18 +61,24 @@ def _estimated_seconds(slow: Activity, fast: Activity) -> dict[TimeReason, float
     def clearly_extra(event: str) -> float:
         return extra(event) if slow.events[event] > _CLEARLY_MORE * fast.events[event] else 0
 
-    # Valgrind's own timing of system calls suffers on a busy machine, so the kernel must agree with it.
+    # On a busy machine valgrind's timing of system calls suffers, and so does the kernel's account of blocked
+    # time where several threads queue for a CPU. So the two must agree, unless there is only one thread.
     in_system_calls = extra(SYSTEM_TIME) / 1e9
-    waiting = min(in_system_calls, slow.blocked_seconds - fast.blocked_seconds)
+    waiting = slow.blocked_seconds - fast.blocked_seconds
+    if not (slow.is_one_thread and fast.is_one_thread):
+        waiting = min(waiting, in_system_calls)
     working = min(in_system_calls, slow.kernel_seconds - fast.kernel_seconds)
     calls = _SECONDS_PER_SYSTEM_CALL * extra(SYSTEM_CALLS)
     if in_system_calls < _LONGEST_PLAIN_CALL * extra(SYSTEM_CALLS):
-        calls, waiting = max(calls, working), 0  # The time lies in many short calls, and not in a wait.
+        calls = max(calls, working)  # The kernel's time lies in many short calls, and not in a few long ones.
+    faults = _SECONDS_PER_PAGE_FAULT * (slow.page_faults - fast.page_faults)
+    if slow.page_faults > _CLEARLY_MORE * fast.page_faults:
+        faults = max(faults, slow.kernel_seconds - fast.kernel_seconds)  # A virtual machine's cost far more.
     return {
         TimeReason.SYSTEM_CALLS: calls,
         TimeReason.WAITING: waiting,
         TimeReason.KERNEL: working,
-        TimeReason.PAGE_FAULTS: _SECONDS_PER_PAGE_FAULT * (slow.page_faults - fast.page_faults),
+        TimeReason.PAGE_FAULTS: faults,
         TimeReason.ATOMICS: _SECONDS_PER_ATOMIC * extra(ATOMICS),
         TimeReason.DIVISIONS: _SECONDS_PER_DIVISION * (slow.divisions - fast.divisions),
         TimeReason.MISPREDICTIONS: _SECONDS_PER_MISPREDICTION * (clearly_extra("Bcm") + clearly_extra("Bim")),

@@ -28,6 +28,15 @@ class NativeRun(NamedTuple):
     cpu_seconds: float
     kernel_seconds: float
     page_faults: float
+    queued_seconds: float = 0  # Its first thread was ready to run, and had no CPU.
+
+    def without_queueing(self, cpus: int) -> "NativeRun":
+        """Return the run as an idle machine would have had it.
+
+        Its own threads still have to share the CPUs.
+        """
+        least = min(self.seconds, self.cpu_seconds / cpus)
+        return self._replace(seconds=max(self.seconds - self.queued_seconds, least), queued_seconds=0)
 
     def scaled_to(self, seconds: float) -> "NativeRun":
         """Return the part of the run that lasted so long, taking its work to be evenly spread."""
@@ -38,6 +47,7 @@ class NativeRun(NamedTuple):
             share * self.cpu_seconds,
             share * self.kernel_seconds,
             share * self.page_faults,
+            share * self.queued_seconds,
         )
 
 
@@ -101,9 +111,11 @@ async def run_natively(
     if done.timed_out:
         remedy = "Look for a deadlock, or raise `timeout`. Processes left in the background must end too."
     elif report.exists():
-        status, nanoseconds, kibibytes, user, kernel, faults = map(int, report.read_text().split())
+        status, nanoseconds, kibibytes, user, kernel, faults, queued = map(int, report.read_text().split())
         if status == benchmark.exit_code:
-            return NativeRun(nanoseconds / 1e9, kibibytes * 1024, (user + kernel) / 1e6, kernel / 1e6, faults)
+            return NativeRun(
+                nanoseconds / 1e9, kibibytes * 1024, (user + kernel) / 1e6, kernel / 1e6, faults, queued / 1e9
+            )
         done = replace(done, status=status)
     output = run_output.output_tail(folder)
     command.write_log(f"native: {done}", output)

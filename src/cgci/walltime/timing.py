@@ -27,15 +27,19 @@ class NativeRunError(CgciError):
 
 
 class PairedRuns:
-    """Makes timed runs of base and head in pairs. `is_brief` cuts a framework's own timing short."""
+    """Makes timed runs of base and head in pairs.
+
+    For the default check, a framework's own timing is cut short, and time spent waiting for a CPU is left
+    out.
+    """
 
     def __init__(
-        self, commands: Sides[BenchmarkCommand], *, is_brief: bool, cpus: Sequence[int] = ()
+        self, commands: Sides[BenchmarkCommand], *, is_check: bool, cpus: Sequence[int] = ()
     ) -> None:
         self.benchmark = commands.head.benchmark
         self.kept: Sides[list[NativeRun]] = Sides([], [])
         self.cpus = usable_cpus(cpus)
-        self._commands, self._is_brief = commands, is_brief
+        self._commands, self._is_check = commands, is_check
         self._head_goes_first = False
 
     def alone(self) -> AbstractAsyncContextManager[None]:
@@ -52,9 +56,10 @@ class PairedRuns:
             order = list(zip(self._commands, self.kept, strict=True))
             for command, runs in reversed(order) if self._head_goes_first else order:
                 try:
-                    runs.append(await time_once(command, self.cpus, is_brief=self._is_brief))
+                    run = await time_once(command, self.cpus, is_brief=self._is_check)
                 except CgciError as error:
                     raise NativeRunError(command.tree, error) from None
+                runs.append(run.without_queueing(len(self.cpus)) if self._is_check else run)
             self._head_goes_first = not self._head_goes_first
 
     async def time_in_batches(self, settings: WallTime) -> Timing:
@@ -86,7 +91,7 @@ class PairedRuns:
 
 async def time_sides(commands: Sides[BenchmarkCommand], settings: WallTime) -> Timing:
     """Return both sides' times and hardware counters, for a benchmark that sets `wall-time`."""
-    runs = PairedRuns(commands, is_brief=False, cpus=settings.cpus)
+    runs = PairedRuns(commands, is_check=False, cpus=settings.cpus)
     async with runs.alone():
         await runs.add_pairs(settings.warm_up)
         timing = await runs.time_in_batches(settings)

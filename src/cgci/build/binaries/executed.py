@@ -24,6 +24,7 @@ _BYTE_OPCODES = (b"\xa4", b"\xaa")
 # libc's vector loops copy about this many bytes for each event, and the hardware's `rep` is about as fast.
 _BYTES_PER_EVENT = {INSTRUCTIONS: 12, "Dr": 32, "Dw": 32, "Bc": 128}
 
+_DIRECT_BRANCH = re.compile(rb"[\xe8\xe9](?=(....))", re.DOTALL)
 _REGISTER = re.compile(r"%([xyz]mm|)\w+")
 _NUMBER = re.compile(r"-?0x[0-9a-f]+")
 _POSITION = re.compile(r"-?0x[0-9a-f]+(?=\(%rip\))|^0x[0-9a-f]+$")
@@ -67,6 +68,21 @@ def position_independent_code(binary: str, function: str) -> list[str]:
     spans = binary_at(binary).functions.get(function, [])
     instructions = (instruction for span in spans for instruction in binary_at(binary).disassemble(span))
     return [f"{i.mnemonic} {_POSITION.sub('', i.operands)}" for i in instructions if "nop" not in i.mnemonic]
+
+
+def callers_among(binary: str, function: str, candidates: Iterable[str]) -> list[str]:
+    """Return the candidates that may call or jump to a function directly."""
+    file = binary_at(binary)
+    targets = {span.start for span in file.functions.get(function, [])}
+
+    def leads_there(span: range) -> bool:
+        branches = _DIRECT_BRANCH.finditer(file.code_at(span))
+        # The distance is from the end of the instruction.
+        return any(
+            span.start + b.end(1) + int.from_bytes(b[1], "little", signed=True) in targets for b in branches
+        )
+
+    return [name for name in sorted(candidates) if any(map(leads_there, file.functions.get(name, [])))]
 
 
 def overcounted_repeats(profile: Profile) -> dict[str, int]:

@@ -20,7 +20,6 @@ _REASONS = {
     TimeReason.MISPREDICTIONS: "mispredicts more branches",
     TimeReason.CACHE_MISSES: "misses the caches more often",
     TimeReason.OTHER_INSTRUCTIONS: "runs other instructions, which take the CPU longer",
-    TimeReason.NATIVE_ONLY: "spends the time in code that ran only natively, and so was never counted",
 }
 _TOLD_BY_THE_CAUSE = set(TimeReason) - {
     TimeReason.PAGE_FAULTS,
@@ -88,6 +87,8 @@ def sentences(benchmark: BenchmarkResult) -> Iterator[Line]:
 
 def _reason(time: Timing) -> str:
     """Return what the default check found to explain a change in time."""
+    if time.reason is TimeReason.NATIVE_ONLY:
+        return "The difference lies in code that ran only natively, and so was never counted."
     if time.reason:
         return f"The slower side {_REASONS[time.reason]}."
     if pace.exceeds(time.change, pace.BEYOND_LAYOUT):
