@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from projects import config
+from projects import config, program
 
 CMAKE = """\
 cmake_minimum_required(VERSION 3.16)
@@ -85,3 +85,12 @@ def test_a_library_that_both_sides_install_to_one_place_is_still_refused(project
     source = "void l(void) {{ for (volatile int i = 0; i < {}; i++); }}\n"
     outcome = project.change(source.format(100000), source.format(300000), config(build), file="l.c")
     assert "oth sides ran the same file" in outcome["bench"]["error"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_file_that_a_headers_macro_embeds_is_never_cached(project, compiler):
+    header = r"""#define EMBED(file) __asm__(".data\nrounds:\t.inc" "bin\t\"" file "\"\n.byte 0\n.text")"""
+    source = program("spin(atol(rounds));", '#include "embed.h"\nEMBED("n.txt");\nextern char rounds[];')
+    project.commit({"embed.h": header, "bench.c": source})
+    toml = config(f"{compiler} -O2 -g -c bench.c && {compiler} -o bench bench.o")
+    assert project.change("100000", "300000", toml, file="n.txt").verdicts == {"bench": "regression"}

@@ -12,8 +12,9 @@ from pathlib import Path
 
 _COMPILERS = ("cc", "c++", "gcc", "g++", "clang", "clang++")
 _MAX_CACHE_SIZE = "700M"
+_PREPROCESSOR_NAME = "cgci-preprocess"
 
-# In both scripts, `_fill_in` replaces each @name@.
+# In these scripts, `_fill_in` replaces each @name@.
 _COMPILER_WRAPPER = r"""#!/bin/bash
 # Cache a plain compilation of one C or C++ file within the tree. Pass anything else to the real compiler.
 compiler=@compiler@ tree=@tree@ locks=@locks@
@@ -39,9 +40,6 @@ for word; do
 done
 [[ $compiles && ${#sources[@]} == 1 && $PWD/ == "$tree"/* && -w $locks ]] || exec "$compiler" "$@"
 
-# ccache does not see what inline assembly includes.
-grep -qsF .include -- "$sources" && exec "$compiler" "$@"
-
 # Old compilers lack -fmacro-prefix-map. A file with the compiler's name records that this one has it.
 [[ -e $locks/${0##*/} ]] || "$compiler" -E -fmacro-prefix-map=/=/ -xc /dev/null &>/dev/null ||
   exec "$compiler" "$@"
@@ -56,12 +54,32 @@ read -r lock _ < <(cksum <<<"${task//"$tree"}")
 unset "${!CCACHE_@}"
 CCACHE_DIR=@cache_folder@ CCACHE_MAXSIZE=@max_size@ CCACHE_CONFIGPATH=/dev/null CCACHE_BASEDIR=$tree \
   CCACHE_NODIRECT=1 CCACHE_TEMPDIR=$locks CCACHE_EXTRAFILES=$locks/settings \
+  CCACHE_PREFIX_CPP=@preprocess@ \
   @flock@ --close "$locks/$lock" @ccache@ "$compiler" "$@" "${absolute[@]}" \
   "-fdebug-prefix-map=$tree=@placeholder@" || exit
 
 # Cached debug information has a placeholder for the tree, of the same length, which each side fills in.
 object=${object:-${name%.*}.o}
 [[ ! -f $object ]] || LC_ALL=C sed --in-place "s:@placeholder@:$tree:g" -- "$object"
+"""
+
+_PREPROCESSOR_WRAPPER = r"""#!/bin/bash
+# ccache does not see the files that inline assembly includes, and the directive may come from a header or a
+# macro. So fail if the preprocessed text has one, which makes ccache leave the file to the real compiler.
+directive='incbin|\.include\b|\.inc" *"' output= previous=
+for word; do
+  [[ $previous == -o ]] && output=$word
+  previous=$word
+done
+if [[ $output ]]; then
+  "$@" || exit
+else # An older ccache reads stdout.
+  output=$(mktemp) || exit
+  trap 'rm -f "$output"' EXIT
+  "$@" >"$output" && cat "$output" || exit
+fi
+LC_ALL=C grep -qiE "$directive" -- "$output"
+[[ $? == 1 ]]
 """
 
 _CCACHE_WRAPPER = r"""#!/bin/sh
@@ -96,6 +114,7 @@ def environment_for(tree: Path, folder: Path, env: Mapping[str, str]) -> dict[st
             max_size=_MAX_CACHE_SIZE,
             flock=shlex.quote(flock),
             ccache=shlex.quote(ccache),
+            preprocess=shlex.quote(str(wrapper_folder / _PREPROCESSOR_NAME)),
             placeholder="/cgci-tree".ljust(len(bytes(tree)), "_"),
         )
         for name, compiler in _compilers_to_wrap(env, path).items()
@@ -106,6 +125,7 @@ def environment_for(tree: Path, folder: Path, env: Mapping[str, str]) -> dict[st
         wrapped_names=" | ".join(map(shlex.quote, scripts)) or "''",
         ccache=shlex.quote(ccache),
     )
+    scripts[_PREPROCESSOR_NAME] = _PREPROCESSOR_WRAPPER
     for name, script in scripts.items():
         (wrapper_folder / name).write_text(script)
         (wrapper_folder / name).chmod(0o755)
