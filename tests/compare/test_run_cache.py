@@ -55,6 +55,24 @@ def test_what_makes_a_run_stale(project, tmp_path, what):
     assert counted(project.compare("HEAD", env={"CFLAGS": "-Wall"} if what == "flags" else {})) == 1
 
 
+@pytest.mark.parametrize("what", ["data in a header", "data that the build copies", "a folder of inputs"])
+def test_changed_data_makes_a_run_stale(project, tmp_path, what):
+    header, copied, inputs = tmp_path / "data.h", tmp_path / "copied", tmp_path / "inputs"
+    inputs.mkdir()
+    files = {
+        "data in a header": header,
+        "data that the build copies": copied,
+        "a folder of inputs": inputs / "n",
+    }
+    for file in files.values():
+        file.write_text("9000")
+    toml = config(f"cp {copied} . && {CC} -I{tmp_path}", bench=f"./bench {inputs}")
+    project.commit({"bench.c": program("spin(n);", "long n =\n#include <data.h>\n;"), "cgci.toml": toml})
+    project.compare("HEAD")
+    files[what].write_text("9001")
+    assert counted(project.compare("HEAD")) == 1
+
+
 def test_an_input_that_cgci_cannot_see_raises_no_alarm(project, tmp_path):
     hidden = tmp_path / "hidden"
     hidden.write_text("500000")

@@ -165,7 +165,10 @@ def record_key(record: Record) -> str:
     """
     definitions = {name: benchmark.definition for name, benchmark in record.benchmarks.items()}
     base_commit = record.base.commit if record.base else None
-    conditions = digest([base_commit, record.environment, definitions])[:_CONDITIONS_DIGITS]
+    facts: list[object] = [base_commit, record.environment, definitions]
+    if record.dependencies:  # A record without them keeps the key under which it was stored.
+        facts.append(record.dependencies)
+    conditions = digest(facts)[:_CONDITIONS_DIGITS]
     commit = record.head.commit
     return f"{commit[:2]}/{commit}-{_suite_digest(record.suite)}{conditions}.json"
 

@@ -47,6 +47,9 @@ class Record(Versioned):
     recorded: AwareDatetime
     environment: dict[str, str]
     benchmarks: dict[str, RecordedBenchmark]
+    # Only a commit that was measured alone has these. For each header, library or input from outside the
+    # repository, a digest of its path leads to one of its content.
+    dependencies: dict[str, str] | None = None
 
 
 class Breakdown(Stored):

@@ -123,6 +123,8 @@ def _link(point: TrendPoint, predecessors: list[TrendPoint], positions: Mapping[
             return replace(point, change=change, compared_with=predecessor.record)
     if differences := _environment_differences(previous, point):
         reason = differences
+    elif _has_a_changed_dependency(previous, point):
+        reason = "a header, library or input outside the repository changed"
     elif benchmark.definition and previous.benchmark.definition:
         reason = "the benchmark's definition or build tools changed"
     else:
@@ -153,9 +155,16 @@ def _are_comparable(old: TrendPoint, new: TrendPoint) -> bool:
     """Return whether two points share their environment, and also their definition or else their count."""
     if old.record.environment != new.record.environment:
         return False
-    if new.benchmark.definition and new.benchmark.definition == old.benchmark.definition:
+    has_same_definition = new.benchmark.definition and new.benchmark.definition == old.benchmark.definition
+    if has_same_definition and not _has_a_changed_dependency(old, new):
         return True
     return old.benchmark.count == new.benchmark.count
+
+
+def _has_a_changed_dependency(old: TrendPoint, new: TrendPoint) -> bool:
+    """Return whether a file that both points depend on differs. One more file is a commit's own doing."""
+    before, after = old.record.dependencies or {}, new.record.dependencies or {}
+    return any(before[file] != after[file] for file in before.keys() & after.keys())
 
 
 def _environment_differences(old: TrendPoint, new: TrendPoint) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from cgci.build import ccache
 from cgci.config import Config
 from cgci.errors import CgciError
+from cgci.measure import build_inputs
 from cgci.measure.session import Session, Tree
 from cgci.process.logs import tail
 from cgci.process.scheduler import Task
@@ -22,6 +23,8 @@ async def build(session: Session, tree: Tree, config: Config) -> None:
     env = session.build_environment | {"TMPDIR": str(session.new_folder())}
     if config.ccache:
         env = ccache.environment_for(tree.root, _ccache_folder(session), env)
+    build_inputs.note_command(tree.root, config.build)
+    env = await build_inputs.watching(session, tree, env)
     async with session.scheduler.slot(Task(f"build {tree.name}", tree.root)):
         done = await supervise(
             in_shell(config.build),

@@ -29,6 +29,7 @@ class Preload(Enum):
     PLAIN_STRINGS = ("plain_strings.c",)
     FAST_CLOCK = ("fast_clock.c",)
     SAMPLER = ("sampler.c",)
+    BUILD_READS = ("build_reads.c",)  # This one is loaded into a build.
 
     @property
     def file_name(self) -> str:

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from cgci.config import Benchmark, Limits
-from cgci.measure.cache.measurements import StoredMeasurement
-from cgci.measure.cache.store import Cache
+from cgci.measure import build_inputs
+from cgci.measure.cache.measurements import StoredMeasurement, outside_stamps
+from cgci.measure.cache.store import Cache, are_current
 from cgci.measure.measurement import Measurement
 from cgci.measure.plan import Method
 from cgci.measure.run import Run
@@ -52,7 +53,7 @@ class FirstRun:
 def cached_measurement(cache: Cache, subject: Subject, required: Method) -> Measurement | None:
     """Return a measurement from the cache, for a caller that would otherwise have to build the revision."""
     stored = _stored(cache, subject, required)
-    return stored.measurement if stored else None
+    return stored.measurement if stored and are_current(stored.measurement.dependencies) else None
 
 
 async def measure(
@@ -100,7 +101,9 @@ async def _measure_afresh(subject: Subject, runner: Runner, required: Method) ->
         totals = totals | other.totals
 
     def summarise_and_store() -> Measurement:
-        measurement = Measurement.of(run, totals, runner.tree.root)
+        used = outside_stamps(run, runner.benchmark, runner.tree.root)
+        dependencies = build_inputs.stamps(runner.session, runner.tree, used)
+        measurement = Measurement.of(run, totals, runner.tree.root, dependencies)
         if subject.origin:
             stored = StoredMeasurement.of(measurement, run, runner.benchmark, runner.tree.root)
             runner.session.cache.put(subject.cache_key(required), stored)

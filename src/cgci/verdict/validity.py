@@ -5,7 +5,7 @@ samples. The first two apply to every command. The third applies wherever a chan
 A run that fails outright never gets here: `cgci.measure` raises an error for it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from cgci.config import Limits, default_limit
@@ -27,6 +27,8 @@ from cgci.verdict.samples import Sample, independent
 _MORE_WHEN_FASTER = 1.15
 # A program that merely waits for the clock does at least this share of its work when the clock is hurried.
 _SAME_WHEN_HURRIED = 0.98
+# A program that prints a new error has given up if it does less than this share of its neighbour's work.
+_WORK_AFTER_GIVING_UP = 0.75
 
 
 # Checks on one run
@@ -82,7 +84,7 @@ async def _relative_work(runner: Runner, run: Run, conditions: Conditions) -> fl
 def check_revisions(attempts: Sequence[Measurement | Refusal], limits: Limits) -> list[Measurement | Refusal]:
     """Return one benchmark's attempts at several revisions, oldest first, with each invalid one refused."""
     checked = list(attempts)
-    for check in (_failed_processes, _other_iterations):
+    for check in (_failed_processes, _gave_up_with_an_error, _other_iterations):
         measurements = {index: one for index, one in enumerate(checked) if isinstance(one, Measurement)}
         for index, refusal in check(measurements, limits).items():
             checked[index] = refusal
@@ -107,15 +109,50 @@ def _failed_processes(measurements: dict[int, Measurement], limits: Limits) -> d
         does_less = neighbours_work - work > min(limit.allowance(neighbours_work) for limit in tolerances)
         return does_less and measurement.failed_processes > neighbour.failed_processes
 
-    refusals = {}
+    return dict.fromkeys(
+        _unlike_a_neighbour(measurements, gave_up), Refusal(RefusalCode.PROCESS_FAILED, error)
+    )
+
+
+def _gave_up_with_an_error(measurements: dict[int, Measurement], _limits: Limits) -> dict[int, Refusal]:
+    """Refuse each revision that does far less than its nearest valid neighbour, and prints more errors.
+
+    A program may print errors by design, and may reword them, so only their number counts.
+    """
+
+    def gave_up(measurement: Measurement, neighbour: Measurement) -> bool:
+        work, neighbours_work = (
+            one.totals[INSTRUCTIONS.key] / (one.iterations or 1) for one in (measurement, neighbour)
+        )
+        does_far_less = work < _WORK_AFTER_GIVING_UP * neighbours_work
+        return does_far_less and len(measurement.complaints) > len(neighbour.complaints)
+
+    return {
+        index: Refusal(
+            RefusalCode.GAVE_UP,
+            CgciError(
+                "It printed an error that the other revision does not, and did far less work.",
+                "Run it by hand, and mend what it reports. If that is no error, begin the line with `note:`.",
+                "\n".join(measurements[index].complaints),
+            ),
+        )
+        for index in _unlike_a_neighbour(measurements, gave_up)
+    }
+
+
+def _unlike_a_neighbour(
+    measurements: dict[int, Measurement], gave_up: Callable[[Measurement, Measurement], bool]
+) -> set[int]:
+    """Return the places of the revisions that gave up, judged by the nearest valid one on either side."""
+    places = set()
     for order in (sorted(measurements), sorted(measurements, reverse=True)):
         neighbour = None
         for index in order:
             if neighbour and gave_up(measurements[index], neighbour):
-                refusals[index] = Refusal(RefusalCode.PROCESS_FAILED, error)
-            elif index not in refusals:
+                places.add(index)
+            elif index not in places:
                 neighbour = measurements[index]
-    return refusals
+    return places
 
 
 def _other_iterations(measurements: dict[int, Measurement], _limits: Limits) -> dict[int, Refusal]:

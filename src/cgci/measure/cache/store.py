@@ -6,7 +6,7 @@ import json
 import os
 import tempfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -51,8 +51,7 @@ class Cache:
             return None
         with suppress(OSError):
             file.touch()
-        is_current = all(stamp(path) == earlier for path, earlier in entry.outside_files.items())
-        return entry if is_current else None
+        return entry if are_current(entry.outside_files) else None
 
     def put(self, key: object, entry: CacheEntry) -> None:
         with suppress(OSError, ValueError):  # A path that is not UTF-8 raises ValueError.
@@ -89,6 +88,11 @@ def stamp(path: str | Path) -> str:
     except OSError:
         return "missing"
     return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def are_current(stamps: Mapping[str, str]) -> bool:
+    """Return whether each of these files still has its stamp."""
+    return all(stamp(path) == earlier for path, earlier in stamps.items())
 
 
 def digest(facts: object) -> str:

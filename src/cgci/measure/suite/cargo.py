@@ -11,6 +11,7 @@ from typing import Self
 
 from cgci.config import Benchmark
 from cgci.errors import CgciError
+from cgci.measure import build_inputs
 from cgci.measure.session import Session, Tree
 from cgci.process.logs import tail
 from cgci.process.scheduler import Task
@@ -113,7 +114,8 @@ async def programs_of(
     recorder.chmod(0o755)
     setting = f"target.'cfg(all())'.runner={json.dumps([str(recorder)])}"
     script = f"{command['cargo']} --config {shlex.quote(setting)}{command['words']}"
-    env, log = session.build_environment | benchmark.env, session.build_log(tree)
+    env = await build_inputs.watching(session, tree, session.build_environment | benchmark.env)
+    log = session.build_log(tree)
     async with session.scheduler.slot(
         Task(f"build {benchmark.name} ({tree.name})", tree.root, exclusive_in_tree=True)
     ):

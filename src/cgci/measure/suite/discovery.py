@@ -1,10 +1,8 @@
 """Find the benchmarks of a built tree: resolve Cargo's commands, and list each framework's cases."""
 
 import asyncio
-import mmap
 import re
 import shlex
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,11 +11,13 @@ from cgci.errors import CgciError, as_cgci_error
 from cgci.measure.benchmark_command import BenchmarkCommand
 from cgci.measure.frameworks import FRAMEWORKS
 from cgci.measure.frameworks.framework import Framework
+from cgci.measure.installed_copies import contains_any
 from cgci.measure.session import Session, Tree
 from cgci.measure.shell import names_a_file, words_of
 from cgci.measure.suite import cargo
 
 # By the name of each declared benchmark: what it expands to in one tree, or why that is unknown.
+# A name may occur twice, which `names.clashes` finds.
 Suite = dict[str, list[Benchmark] | CgciError]
 
 _LIBTEST_SIGNATURE = b"RUST_TEST_THREADS"
@@ -76,20 +76,20 @@ async def _cases(command: BenchmarkCommand) -> list[Benchmark]:
         return [benchmark]
     words = words_of(benchmark.run) or []
     program = command.tree.root / benchmark.cwd / _program_in(benchmark.run)
-    recognised = next((f for f in FRAMEWORKS.values() if _contains_any(program, f.signatures)), None)
+    recognised = next((f for f in FRAMEWORKS.values() if contains_any(program, f.signatures)), None)
     framework = FRAMEWORKS[benchmark.framework] if benchmark.framework else recognised
     if framework is None:
         return [] if await _is_idle_test_runner(command, program, words) else [benchmark]
     if benchmark.function:
         raise CgciError(f"`function` cannot narrow a {framework.title} case.", f"Remove it. {_AS_WRITTEN}")
     run = shlex.join(framework.command_prefix(words)) if words and framework is recognised else benchmark.run
-    names = dict.fromkeys(await _case_names(command, framework))
+    names = await _case_names(command, framework)
     return [Case.of(benchmark, case=name, run=run, framework=framework.key) for name in names if name]
 
 
 async def _is_idle_test_runner(command: BenchmarkCommand, program: Path, words: list[str]) -> bool:
     """Return whether a program holds only a crate's unit tests, which `cargo bench` starts to no effect."""
-    is_test_runner = "--bench" in words and _contains_any(program, [_LIBTEST_SIGNATURE])
+    is_test_runner = "--bench" in words and contains_any(program, [_LIBTEST_SIGNATURE])
     return is_test_runner and ": benchmark" not in await command.stdout_with(["--list"])
 
 
@@ -107,12 +107,3 @@ def _program_in(command: str) -> str:
     with suppress(ValueError):
         return next((word for word in shlex.split(last) if not re.match(r"\w+=", word)), "")
     return ""
-
-
-def _contains_any(program: Path, signatures: Sequence[bytes]) -> bool:
-    """Return whether a file is a compiled program that contains one of these strings."""
-    with suppress(OSError, ValueError):
-        if program.is_file():
-            with program.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
-                return content[:4] == b"\x7fELF" and any(content.find(text) >= 0 for text in signatures)
-    return False

@@ -1,7 +1,10 @@
 """`cgci history record`: measure commits, and add their records to the history."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from cgci.config import TOOLCHAIN_VARIABLES, Benchmark
 from cgci.errors import CgciError
@@ -9,6 +12,7 @@ from cgci.git.repository import Repository
 from cgci.history import branch, checkout, records
 from cgci.history.model import Breakdown, Breakdowns, Record, RecordedBenchmark
 from cgci.history.remote import Address
+from cgci.measure.cache.store import content_digest
 from cgci.measure.measurement import Measurement
 from cgci.model.events import INSTRUCTIONS
 from cgci.model.result import Revision
@@ -23,7 +27,7 @@ from cgci.pipeline.request import Request
 from cgci.pipeline.session import run_to_completion
 from cgci.process.scheduler import Watcher
 
-_DEFINITION_LENGTH = 16  # In hexadecimal digits.
+_DEFINITION_LENGTH, _DEPENDENCY_LENGTH = 16, 8  # In hexadecimal digits.
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,7 @@ def push(repository: Repository, remote: Address) -> int:
 
 
 async def _measure_with_parents(measurer: CommitMeasurer, commits: list[str]) -> dict[str, CommitResults]:
-    """Return each commit's attempts. One in which a process failed is checked against its parent.
+    """Return each commit's attempts. One with a failed process or an error is checked against its parent.
 
     Only a neighbour can show that the process gave up, and a record is kept for good.
     """
@@ -66,7 +70,8 @@ async def _measure_with_parents(measurer: CommitMeasurer, commits: list[str]) ->
     with_parents = []
     for commit, of_commit in zip(commits, attempts, strict=True):
         has_failures = any(
-            isinstance(one, Measurement) and one.failed_processes for one in of_commit.values()
+            isinstance(one, Measurement) and (one.failed_processes or one.complaints)
+            for one in of_commit.values()
         )
         if has_failures and (parent := measurer.repository.find(f"{commit}^")):
             with_parents.append(parent)
@@ -82,6 +87,7 @@ def _records(
     measurer: CommitMeasurer, attempts: dict[str, CommitResults], suite: str
 ) -> list[tuple[Record, Breakdowns]]:
     environment, build_definition = measurer.session.toolchain.facts, _build_definition(measurer)
+    dependency = cache(_dependency)
     new_records = []
     for commit, of_commit in attempts.items():
         benchmarks = {
@@ -90,10 +96,23 @@ def _records(
             if isinstance(attempt, Measurement)
         }
         if benchmarks:
-            new_records.append(
-                records.from_commit(Revision(commit=commit), environment, benchmarks, suite=suite)
+            new_record, breakdowns = records.from_commit(
+                Revision(commit=commit), environment, benchmarks, suite=suite
             )
+            paths = {
+                p for one in of_commit.values() if isinstance(one, Measurement) for p in one.dependencies
+            }
+            new_record.dependencies = dict(sorted(map(dependency, paths)))
+            new_records.append((new_record, breakdowns))
     return new_records
+
+
+def _dependency(path: str) -> tuple[str, str]:
+    """Return short digests of a file's path and content. Unlike a stamp, they suit any machine."""
+    content = ""
+    with suppress(OSError):
+        content = content_digest(Path(path))
+    return branch.digest(path)[:_DEPENDENCY_LENGTH], content[:_DEPENDENCY_LENGTH]
 
 
 def _build_definition(measurer: CommitMeasurer) -> str:
@@ -113,9 +132,10 @@ def _recorded(
     """Return what history keeps of a measurement. It shows a change only between equal definitions."""
     plan = measurement.plan
     how_it_ran = [plan.method.tool, plan.method.counts_whole_batch, plan.clock_step, measurement.iterations]
-    # Commits that are recorded apart are never checked against each other. If more processes fail in one of
-    # them, this makes that a break, and never an improvement.
-    definition = branch.digest([build_definition, benchmark.work(), how_it_ran, measurement.failed_processes])
+    # Commits that are recorded apart are never checked against each other. If one of them has more failed
+    # processes or errors, this makes that a break, and never an improvement.
+    failures = [measurement.failed_processes, len(measurement.complaints)]
+    definition = branch.digest([build_definition, benchmark.work(), how_it_ran, failures])
     column = measurement.events.index(INSTRUCTIONS)
     return (
         RecordedBenchmark(totals=measurement.totals, definition=definition[:_DEFINITION_LENGTH]),

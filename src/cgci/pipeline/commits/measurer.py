@@ -13,6 +13,7 @@ from cgci.config import Benchmark, Config, is_under
 from cgci.errors import CgciError, UsageError
 from cgci.git import trees
 from cgci.git.repository import Repository
+from cgci.measure import build_inputs
 from cgci.measure.benchmark_command import BenchmarkCommand
 from cgci.measure.building import build
 from cgci.measure.cache.store import CacheEntry
@@ -21,6 +22,7 @@ from cgci.measure.plan import Method
 from cgci.measure.runner import Runner
 from cgci.measure.session import Session, Tree
 from cgci.measure.suite.discovery import Suite, discover
+from cgci.measure.suite.names import clashes
 from cgci.pipeline.request import Request
 from cgci.pipeline.session import harness_digests, origin_digest, session_for
 from cgci.process.scheduler import Watcher
@@ -145,20 +147,25 @@ class CommitMeasurer:
                 building = building or asyncio.create_task(stack.enter_async_context(self._build(commit)))
                 return await building
 
-            async def measure_declared(declared: Benchmark) -> dict[str, Measurement | Refusal]:
-                names = await self._names(commit, declared, built)
+            benchmarks = self.config.benchmarks
+            expansions = await asyncio.gather(*(self._names(commit, one, built) for one in benchmarks))
+            shared_names = clashes(name for names in expansions if isinstance(names, list) for name in names)
+
+            async def attempt_of(declared: Benchmark, name: str) -> Measurement | Refusal:
+                if name in shared_names:
+                    return _located(Refusal.of(shared_names[name]), name, commit)
+                return await self._attempt(commit, declared, name, methods.get(name, Method()), built)
+
+            async def measure_declared(
+                declared: Benchmark, names: list[str] | Refusal
+            ) -> dict[str, Measurement | Refusal]:
                 if isinstance(names, Refusal):
                     return {declared.name: names}
                 names = [name for name in names if any(is_under(name, wanted) for wanted in self._wanted)]
-                attempts = await asyncio.gather(
-                    *(
-                        self._attempt(commit, declared, name, methods.get(name, Method()), built)
-                        for name in names
-                    )
-                )
+                attempts = await asyncio.gather(*(attempt_of(declared, name) for name in names))
                 return dict(zip(names, attempts, strict=True))
 
-            parts = await asyncio.gather(*map(measure_declared, self.config.benchmarks))
+            parts = await asyncio.gather(*map(measure_declared, benchmarks, expansions))
         return {name: attempt for part in parts for name, attempt in part.items()}
 
     async def _names(self, commit: str, declared: Benchmark, built: _BuildOnDemand) -> list[str] | Refusal:
@@ -171,10 +178,13 @@ class CommitMeasurer:
             names = [declared.name + suffix for suffix in stored.suffixes]
         else:
             try:
-                names = [benchmark.name for benchmark in (await built()).expansion_of(declared)]
-                self.session.cache.put(
-                    key, _StoredNames(suffixes=[n.removeprefix(declared.name) for n in names])
+                built_commit = await built()
+                names = [benchmark.name for benchmark in built_commit.expansion_of(declared)]
+                stored = _StoredNames(
+                    suffixes=[name.removeprefix(declared.name) for name in names],
+                    outside_files=build_inputs.stamps(self.session, built_commit.tree),
                 )
+                self.session.cache.put(key, stored)
             except CgciError as error:
                 names = Refusal.of(error)
         self._known_names[commit, declared.name] = names

@@ -3,7 +3,7 @@
 import asyncio
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cgci.config import Benchmark, Config, is_under
 from cgci.errors import CgciError, UsageError
@@ -11,6 +11,7 @@ from cgci.measure.building import build
 from cgci.measure.session import Session, Tree
 from cgci.measure.shell import names_a_path
 from cgci.measure.suite.discovery import Suite, discover
+from cgci.measure.suite.names import clashes
 from cgci.model.sides import Sides
 from cgci.verdict.refusal import Refusal, RefusalCode
 
@@ -25,7 +26,7 @@ class Match:
     head: Benchmark
     base: Benchmark | Refusal  # A refusal says why base has nothing to run.
     may_be_new: bool = False  # The change seems to add it, so base may well fail to run it.
-    head_refusal: Refusal | None = None  # Head could not even say what it has to run.
+    head_refusal: Refusal | None = None  # Head could not say what it has to run, or gave two things one name.
 
 
 async def build_and_match(
@@ -57,15 +58,32 @@ async def build_and_match(
         paired, only_in_base = _pair(declared, base, head, may_be_new=may_be_new)
         matches += paired
         removed += only_in_base
-    return matches, removed
+    return _without_clashes(matches, base_suite), removed
 
 
 def chosen(matches: list[Match], name: str | None) -> list[Match]:
     """Return the matches that `--benchmark` asks for. A program that could not list its cases may hold it."""
-    if wanted := [match for match in matches if match.head_refusal or is_under(match.head.name, name)]:
+
+    def may_hold_it(match: Match) -> bool:
+        return match.head_refusal is not None and is_under(name or "", match.head.name)
+
+    if wanted := [match for match in matches if is_under(match.head.name, name) or may_hold_it(match)]:
         return wanted
     known = ", ".join(repr(match.head.name) for match in matches)
     raise UsageError(f"There is no benchmark named {name!r}.", f"Use one of {known}.")
+
+
+def _without_clashes(matches: list[Match], base_suite: dict[str, list[Benchmark] | Refusal]) -> list[Match]:
+    """Return one match for each name. It has a refusal if either side has several benchmarks of that name."""
+    in_head = clashes(match.head.name for match in matches)
+    in_base = clashes(b.name for found in base_suite.values() if isinstance(found, list) for b in found)
+    distinct = {match.head.name: match for match in matches}
+    for name, match in distinct.items():
+        if name in in_head:
+            distinct[name] = replace(match, head_refusal=Refusal.of(in_head[name]))
+        elif name in in_base:
+            distinct[name] = replace(match, base=Refusal.of(in_base[name]).on_base())
+    return list(distinct.values())
 
 
 async def _head_suite(session: Session, tree: Tree, config: Config) -> Suite:
