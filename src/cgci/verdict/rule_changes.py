@@ -1,4 +1,4 @@
-"""Notes on a change that weakens the rules by which it is itself judged."""
+"""Notes on a change that alters the rules by which it is itself judged."""
 
 from collections.abc import Iterator
 
@@ -28,6 +28,17 @@ def loosened_limits(before: Config, after: Config) -> Iterator[str]:
         is_every_one = len(names) == len(after.benchmarks) > 1
         scope = "every benchmark" if is_every_one else ", ".join(f"`{name}`" for name in names)
         yield f"This change loosens {change}, for {scope}."
+
+
+def edited_settings(before: Config, after: Config) -> dict[tuple[str, ...], list[str]]:
+    """Return the benchmarks whose work is set differently, grouped by the keys that were edited."""
+    edited: dict[tuple[str, ...], list[str]] = {}
+    for benchmark in after.benchmarks:
+        if earlier := before.counterpart(benchmark):
+            old, new = earlier.work(), benchmark.work()
+            if keys := tuple(key.replace("_", "-") for key in new if new[key] != old[key]):
+                edited.setdefault(keys, []).append(benchmark.name)
+    return edited
 
 
 def _limits_by_label(config: Config, benchmark: Benchmark) -> dict[str, Limit]:

@@ -10,6 +10,7 @@ from cgci.model.source import Change
 from cgci.pipeline import output
 from cgci.pipeline.compare import benchmarks, matching
 from cgci.pipeline.compare.explaining import Explainer
+from cgci.pipeline.compare.setup_edits import SetupEdits
 from cgci.pipeline.request import Request
 from cgci.pipeline.session import harness_digests, origin_digest, run_to_completion, session_for
 from cgci.process.scheduler import Watcher
@@ -38,7 +39,7 @@ async def _compare(request: Request, watcher: Watcher, result: Result, sections:
 
     with session_for(repository, config, request, watcher, request.out / output.LOGS) as session:
         result.environment = session.toolchain.facts
-        checkouts, change, origin = _check_out(session, repository, revisions, config, request)
+        checkouts, change, origin, harness_edits = _check_out(session, repository, revisions, config, request)
         # Only a built program knows its cases, so each shard finds them all before it takes its share.
         matches, removed = await matching.build_and_match(session, checkouts, config, base_config)
         matches = matching.chosen(matches, request.benchmark)
@@ -60,6 +61,17 @@ async def _compare(request: Request, watcher: Watcher, result: Result, sections:
         )
         result.benchmarks = await builder.results(shard.share(matches))
         sections += explainer.sections
+        if shard.index == 1 and not request.is_retrospective:
+            # This builds and counts, so it waits until the benchmarks have been timed.
+            result.notes += await SetupEdits(
+                session=session,
+                repository=repository,
+                base_commit=revisions.base.commit,
+                base_tree=checkouts.base,
+                base_origin=origin.base,
+                configs=Sides(base_config or config, config),
+                harness_files=harness_edits,
+            ).notes(matches)
         result.notes += explainer.notes_on_builds
 
     if shard.index > 1:
@@ -82,8 +94,11 @@ def _revisions(request: Request, repository: Repository) -> Sides[Revision]:
 
 def _check_out(
     session: Session, repository: Repository, revisions: Sides[Revision], config: Config, request: Request
-) -> tuple[Sides[Tree], Change, Sides[str | None]]:
-    """Return both trees with one harness, what differs between them, and what names each in the cache."""
+) -> tuple[Sides[Tree], Change, Sides[str | None], list[str]]:
+    """Return both trees with one harness, what differs between them, and what names each in the cache.
+
+    The last item lists the harness files that base had in another version.
+    """
     checkouts = Sides(session.new_tree("base"), session.new_tree("head"))
     base = trees.check_out(repository, revisions.base.commit, checkouts.base.root)
     head = trees.check_out(
@@ -91,10 +106,11 @@ def _check_out(
     )
     if request.is_retrospective:
         trees.share_files(config.harness, repository, head)
+    earlier, harness = harness_digests(config, base), harness_digests(config, head)
+    harness_edits = sorted({path for path, _ in earlier.items() ^ harness.items()})
     trees.share_files(config.harness, head, base)
     change = changes.between(base, head, revisions.base.commit, config.harness)
-    harness = harness_digests(config, head)
     origin = revisions.map(
         lambda revision: None if revision.dirty else origin_digest(revision.commit, harness)
     )
-    return checkouts, change, origin
+    return checkouts, change, origin, harness_edits
