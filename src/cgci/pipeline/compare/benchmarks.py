@@ -11,10 +11,11 @@ from cgci.measure.session import Session, Tree
 from cgci.model.metrics import INSTRUCTIONS
 from cgci.model.result import LARGEST_COUNT, Acceptance, BenchmarkResult, MetricResult, Verdict
 from cgci.model.sides import Sides
+from cgci.model.source import Change
 from cgci.model.timing import Timing
 from cgci.pipeline.compare.explaining import Details, Explainer
 from cgci.pipeline.compare.matching import Match
-from cgci.verdict import judge
+from cgci.verdict import coverage, judge
 from cgci.verdict.decide import Decision, Evidence, decide, leading_finding
 from cgci.verdict.judge import BuiltBenchmark, MeasuredComparison
 from cgci.verdict.measuring import Subject
@@ -39,6 +40,7 @@ class ResultBuilder:
     session: Session
     config: Config
     trees: Sides[Tree]
+    change: Change
     origin: Sides[str | None]  # What names each tree in the cache.
     acceptances: Mapping[str, Acceptance]
     explainer: Explainer
@@ -70,6 +72,12 @@ class ResultBuilder:
             comparison = await judge.compare_counts(base, head)
             if isinstance(comparison, MeasuredComparison):
                 assert isinstance(base, BuiltBenchmark)
+                if decide(Evidence(findings=comparison.findings)).verdict is not Verdict.REGRESSION:
+                    runs = comparison.typical_runs
+                    if refusal := await asyncio.to_thread(
+                        coverage.check_change_ran, runs, self.change, match.head
+                    ):
+                        return _Counted(name, Evidence(refusal=refusal))
                 details = await asyncio.to_thread(self.explainer.of_comparison, name, stem, comparison)
                 commands = Sides(base.runner.command, head.runner.command)
                 return _Counted(name, Evidence(findings=comparison.findings), details, commands)

@@ -55,6 +55,7 @@ async def _compare(request: Request, watcher: Watcher, result: Result, sections:
             session=session,
             config=config,
             trees=checkouts,
+            change=change,
             origin=origin,
             acceptances=acceptances,
             explainer=explainer,
