@@ -12,10 +12,11 @@ from cgci.measure.session import Session, Tree
 from cgci.model.metrics import INSTRUCTIONS
 from cgci.model.result import LARGEST_COUNT, Acceptance, BenchmarkResult, MetricResult, Outcome, Verdict
 from cgci.model.sides import Sides
+from cgci.model.source import Change
 from cgci.model.timing import Timing
 from cgci.pipeline.compare.explaining import Details, Explainer, costs_a_note
 from cgci.pipeline.compare.matching import Match
-from cgci.verdict import judge
+from cgci.verdict import coverage, judge
 from cgci.verdict.decide import Decision, Evidence, decide, leading_finding
 from cgci.verdict.judge import BuiltBenchmark, MeasuredComparison
 from cgci.verdict.measuring import Subject
@@ -48,6 +49,7 @@ class ResultBuilder:
     session: Session
     config: Config
     trees: Sides[Tree]
+    change: Change
     origin: Sides[str | None]  # What names each tree in the cache.
     acceptances: Mapping[str, Acceptance]
     explainer: Explainer
@@ -81,6 +83,12 @@ class ResultBuilder:
             comparison = await judge.compare_counts(base, head, inputs_differ=self.explainer.inputs_differ)
             if isinstance(comparison, MeasuredComparison):
                 assert isinstance(base, BuiltBenchmark)
+                if decide(Evidence(findings=comparison.findings)).verdict is not Verdict.REGRESSION:
+                    runs = comparison.typical_runs
+                    if refusal := await asyncio.to_thread(
+                        coverage.check_change_ran, runs, self.change, match.head
+                    ):
+                        return _Counted(name, Evidence(refusal=refusal))
                 details = await asyncio.to_thread(self.explainer.of_comparison, name, stem, comparison)
                 checks_time = match.head.checks_time and self.config.wall_time is not False
                 plans = comparison.plans if checks_time and comparison.may_differ_in_time else None
