@@ -153,3 +153,12 @@ int main(int count, char **words) {
     assert len(outcome.result["benchmarks"]) == 3 and "its own name" in outcome["b/twice"]["error"]
     logged = project.cgci("log", "HEAD")
     assert logged.stderr.count("2 benchmarks are named") == 2 and "Total Ir" in logged.stdout
+
+
+def test_a_program_that_only_sleeps_is_still_caught_sleeping_longer(project):
+    def sleeping(microseconds):
+        return program(f"usleep({microseconds});", "#include <unistd.h>")
+
+    project.commit({"bench.c": sleeping(1000), "cgci.toml": config()})
+    project.commit({"bench.c": sleeping(100_000)})
+    assert list(reasons(project.compare()).values()) == ["time-slower"]

@@ -16,10 +16,10 @@ def measure_shard(project, text):
 
 def test_real_shards_make_one_whole_output_folder(project):
     before = config(steady=SUITE["steady"], slower=SUITE["slower"], gone="./bench x x")
-    project.commit({"bench.c": program("spin(argc == 2 ? 10000 : 1);"), "cgci.toml": before})
+    project.commit({"bench.c": program("spin(argc == 2 ? 10000 : 1000);"), "cgci.toml": before})
     after = config(top="limits.Ir = 2", **SUITE)
     project.commit(
-        {"bench.c": program("spin(argc == 2 ? 20000 : 1);"), "cgci.toml": after}, "cgci-accept: what"
+        {"bench.c": program("spin(argc == 2 ? 20000 : 1000);"), "cgci.toml": after}, "cgci-accept: what"
     )
     shards = [measure_shard(project, f"{index}/4") for index in (1, 2, 3, 4)]
     folders = [outcome.out for outcome in shards]

@@ -123,3 +123,14 @@ def test_scaling_compares_only_what_differs_in_threads_alone():
         (2, 1, 1),
         (16, 8, 0.5),
     ]
+
+
+@pytest.mark.parametrize(("top", "own"), [("wall-time = false", ""), ("", "wall-time = false")])
+def test_turning_off_the_default_check_is_told(top, own):
+    def config(top="", own=""):
+        return Config.parse(f'{top}\n[[benchmark]]\nname = "a"\nrun = "a"\n{own}'.encode(), "test")
+
+    assert list(rule_changes.loosened_limits(config(), config(top, own))) == [
+        "This change loosens the check against real time from on to off, for `a`."
+    ]
+    assert not list(rule_changes.loosened_limits(config(top, own), config()))

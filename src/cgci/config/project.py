@@ -114,6 +114,10 @@ class Config(ConfigTable):
         added = {word for *_, start, end in edits for word in after[start:end]} - set(before)
         return {kind for kind, *_ in edits} == {"equal", "insert"} and all(map(_TARGET.fullmatch, added))
 
+    def checks_time(self, benchmark: Benchmark) -> bool:
+        """Return whether a benchmark gets the default check against real time."""
+        return benchmark.checks_time and self.wall_time is not False
+
     def limits_for(self, benchmark: Benchmark) -> Limits:
         """Return the metrics that a benchmark is judged by, with their limits.
 

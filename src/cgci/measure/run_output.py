@@ -26,8 +26,8 @@ _BLOCK = 2**20  # In bytes.
 
 
 def output_tail(folder: Path) -> str:
-    """Return the end of what a program printed, from stderr if it used that."""
-    return tail(folder / "stderr") or tail(folder / "stdout")
+    """Return the end of what a program printed. Stderr comes last, where a reader looks first."""
+    return "\n".join(filter(None, (tail(folder / "stdout"), tail(folder / "stderr"))))
 
 
 def reduce_output(folder: Path, tree: Path) -> None:

@@ -32,10 +32,7 @@ _SHARED_WORDS = 0.6
 
 
 def check_change_ran(runs: Sides[Run], change: Change, benchmark: Benchmark) -> Refusal | None:
-    """Return why a run of each side says nothing about the change, if that is so.
-
-    This is only for a verdict that would be green. A rise shows by itself that the change ran.
-    """
+    """Return why a run of each side says nothing about the change, if that is so."""
     codebases = Sides(change.base, change.head)
     programs = [_programs(run, codebase) for run, codebase in zip(runs, codebases, strict=True)]
     digests = [

@@ -5,7 +5,8 @@ The steps apply in this order:
 1. A refusal gives the verdict at once.
 2. Otherwise the leading finding gives the verdict on the counts.
 3. Wall time may overrule that, by the default check or by a limit of its own.
-4. A `cgci-accept` line may turn a regression into `accepted`.
+4. A verdict that would pass is refused if the runs could not have shown the change.
+5. A `cgci-accept` line may turn a regression into `accepted`.
 """
 
 from collections.abc import Sequence
@@ -52,6 +53,7 @@ class Evidence:
     findings: Sequence[Finding] = ()
     time: Timing | Refusal | None = None  # A refusal here says why the native runs failed.
     has_time_limit: bool = False
+    change_not_run: Refusal | None = None  # Why the runs could not have shown the change, if that is so.
     acceptance: Acceptance | None = None
 
 
@@ -74,6 +76,8 @@ def decide(evidence: Evidence) -> Decision:
         decision = _with_time_check(decision, evidence.time)
     elif evidence.time and evidence.has_time_limit:
         decision = _with_time_limit(decision, evidence.time)
+    if evidence.change_not_run and decision.verdict not in (Verdict.REGRESSION, Verdict.FAILED):
+        return _by_refusal(evidence.change_not_run, may_be_new=False)
     return _with_acceptance(decision, evidence.acceptance)
 
 

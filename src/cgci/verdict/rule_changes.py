@@ -24,6 +24,8 @@ def loosened_limits(before: Config, after: Config) -> Iterator[str]:
             if not new or new.percent > old.percent or new.floor > old.floor:
                 change = f"the limit on {label} from {old} to {new or 'none'}"
                 affected.setdefault(change, []).append(benchmark.name)
+        if before.checks_time(earlier) and not after.checks_time(benchmark) and "wall time" not in limits:
+            affected.setdefault("the check against real time from on to off", []).append(benchmark.name)
     for change, names in affected.items():
         is_every_one = len(names) == len(after.benchmarks) > 1
         scope = "every benchmark" if is_every_one else ", ".join(f"`{name}`" for name in names)

@@ -83,17 +83,15 @@ class ResultBuilder:
             comparison = await judge.compare_counts(base, head, inputs_differ=self.explainer.inputs_differ)
             if isinstance(comparison, MeasuredComparison):
                 assert isinstance(base, BuiltBenchmark)
-                if decide(Evidence(findings=comparison.findings)).verdict is not Verdict.REGRESSION:
-                    runs = comparison.typical_runs
-                    if refusal := await asyncio.to_thread(
-                        coverage.check_change_ran, runs, self.change, match.head
-                    ):
-                        return _Counted(name, Evidence(refusal=refusal))
+                change_not_run = await asyncio.to_thread(
+                    coverage.check_change_ran, comparison.typical_runs, self.change, match.head
+                )
+                evidence = Evidence(findings=comparison.findings, change_not_run=change_not_run)
                 details = await asyncio.to_thread(self.explainer.of_comparison, name, stem, comparison)
-                checks_time = match.head.checks_time and self.config.wall_time is not False
+                checks_time = self.config.checks_time(match.head)
                 plans = comparison.plans if checks_time and comparison.may_differ_in_time else None
                 runners = Sides(base.runner, head.runner)
-                return _Counted(name, Evidence(findings=comparison.findings), details, runners, plans)
+                return _Counted(name, evidence, details, runners, plans)
             evidence = Evidence(refusal=comparison.refusal, may_be_new=match.may_be_new)
             if comparison.head is None:
                 return _Counted(name, evidence)
@@ -189,7 +187,9 @@ def _error_and_log(evidence: Evidence, decision: Decision) -> tuple[str | None, 
     if decision.reason == Outcome.SCATTERED:
         return _SCATTERED, None
     refusal, prefix = evidence.refusal, ""
-    if isinstance(evidence.time, Refusal):
+    if decision.reason == RefusalCode.CHANGE_NOT_RUN:
+        refusal = evidence.change_not_run or refusal
+    elif isinstance(evidence.time, Refusal):
         refusal = evidence.time
         prefix = "" if evidence.has_time_limit else "It was counted, but not timed. "
     if refusal is None or refusal.error is None or decision.verdict in (Verdict.NEW, Verdict.SKIPPED):
