@@ -19,14 +19,12 @@ from cgci.model.profile import Function
 from cgci.model.sides import Sides
 from cgci.model.source import Change, Codebase
 from cgci.profiles.project_code import ProjectCode
+from cgci.verdict.library_parts import is_in_loader
 from cgci.verdict.refusal import Refusal, RefusalCode
 
 # A `main` that returns at once, or prints its usage, stays under these numbers of instructions: in the
 # project's own code, and in all code but the loader's. The C++ library adds its own start to the second.
 _LEAST_OWN_WORK, _LEAST_WORK, _START_OF_CPP_LIBRARY = 500, 15_000, 60_000
-_LOADER_FILE = re.compile(r"(?:^|/)(?:elf/|dl-|rtld)")
-# The loader has its own copies of these. In libc, their names have a suffix for the CPU.
-_LOADER_ROUTINES = ("strcmp", "index", "strlen")
 # Two files of one name are versions of one if this share of the words in either is in both.
 _SHARED_WORDS = 0.6
 
@@ -139,7 +137,7 @@ def _nothing_ran(runs: Sides[Run], change: Change, benchmark: Benchmark) -> Cgci
 
 def _is_idle(run: Run, codebase: Codebase) -> bool:
     column = run.profile.events.index(INSTRUCTIONS.key)
-    work = {f: costs[column] for f, costs in run.profile.self_costs.items() if not _is_loader(f)}
+    work = {f: costs[column] for f, costs in run.profile.self_costs.items() if not is_in_loader(f)}
     has_cpp_library = any("/libstdc++" in path or "/libc++" in path for path in run.objects)
     if sum(work.values()) >= _LEAST_WORK + (_START_OF_CPP_LIBRARY if has_cpp_library else 0):
         return False
@@ -157,9 +155,3 @@ def _is_idle(run: Run, codebase: Codebase) -> bool:
         )
 
     return sum(cost for function, cost in work.items() if is_own(function)) < _LEAST_OWN_WORK
-
-
-def _is_loader(function: Function) -> bool:
-    if function.file.startswith("/") and "/glibc" not in function.file:
-        return False  # A project may have a folder called `elf` too.
-    return function.name in _LOADER_ROUTINES or bool(_LOADER_FILE.search(function.file))
