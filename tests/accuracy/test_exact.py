@@ -5,6 +5,8 @@ import sys
 import pytest
 from projects import config, program
 
+from cgci.build.toolchain import pinned_date
+
 SEEDS = {
     "time": "seed = time(NULL);",
     "monotonic": "struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); seed = t.tv_nsec;",
@@ -126,7 +128,7 @@ def test_a_program_that_waits_for_the_clock_finishes(project):
 
 
 def test_pinning_can_be_turned_off(project):
-    source = program("return time(NULL) / 86400 / 365 + 1970 > 2025;")
+    source = program(f"return time(NULL) < {pinned_date().timestamp():.0f};")
     toml = config(pinned="./bench", real={"run": "./bench", "pin": False, "exit_code": 1})
     assert project.change(source, source, toml).verdicts == {"pinned": "unchanged", "real": "unchanged"}
 

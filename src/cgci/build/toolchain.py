@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
@@ -21,6 +22,9 @@ _COMMON_VARIABLES = {"LANG": "C.UTF-8", "TZ": "UTC"}
 _SOURCE_SUFFIXES = (".py", ".c", ".h")  # Of cgci's own files.
 _BUILD_TOOLS = ("cc", "c++", "gcc", "g++", "clang", "clang++", "rustc", "ld", "cmake")
 _FIRST_TO_READ_CLANGS_DWARF_5 = (3, 20)
+# Raise this when the same program would get another count, so that history shows a break and not a step.
+_COUNTING_VERSION = 2
+_LONGEST_COMMAND = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class Toolchain:
             "cpu": cpu[1] if cpu else platform.machine(),
             "architecture": platform.machine(),
             "libc": " ".join(platform.libc_ver()),
+            "counting": f"version {_COUNTING_VERSION}, dated {pinned_date().year}",
         }
         with suppress(CgciError):  # CC may hold several words, or name a compiler that the build makes.
             facts["cc"] = capture([os.environ.get("CC") or self.c_compiler, "--version"]).partition("\n")[0]
@@ -99,6 +104,15 @@ class Toolchain:
             "TMPDIR": str(home),
             "PYTHONDONTWRITEBYTECODE": "1",
         }
+
+
+@cache
+def pinned_date() -> datetime:
+    """Return where a benchmark's clock starts: noon on the next 1 January.
+
+    No file is then from the future, and counts that depend on the date stay the same for a year.
+    """
+    return datetime((datetime.now(UTC) + _LONGEST_COMMAND).year + 1, 1, 1, 12, tzinfo=UTC)
 
 
 def inherit(*names: str) -> dict[str, str]:

@@ -23,8 +23,8 @@ _TIMEOUT = 120  # In seconds.
 class Preload(Enum):
     """The libraries that cgci loads into a benchmark, each with its sources."""
 
-    OBSERVE = ("observe.c",)
-    PIN = ("observe.c", "entropy.c", "clocks.c")
+    OBSERVE = ("observe.c", "processes.c")
+    PIN = (*OBSERVE, "entropy.c", "clocks.c", "timers.c", "file_times.c", "layout.c")
     TIMED_SECTIONS = ("timed_sections.c",)
     PLAIN_STRINGS = ("plain_strings.c",)
     FAST_CLOCK = ("fast_clock.c",)

@@ -6,13 +6,16 @@ from pathlib import Path
 
 from cgci.measure.frameworks.framework import TimedSections
 from cgci.measure.helpers import Preload
-from cgci.measure.pinning import Observed, Pins
+from cgci.measure.pinning import REAL_CLOCK, Observed, Pins
 from cgci.measure.plan import RunPlan
 from cgci.measure.valgrind.command import Tool
 from cgci.measure.valgrind.images import Dump, Image
 from cgci.model.metrics import RunKind
 from cgci.model.profile import Profile
 from cgci.process.supervised import Exit
+
+# Valgrind is seldom slower than this, so a slowed timer fires no more often than a real one would.
+_TIMER_STRETCH = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +43,13 @@ class Conditions:
 
     @property
     def pins(self) -> Pins:
-        return Pins(self.seed, self.plan.clock_step, self.clock_read_budget)
+        return Pins(
+            seed=self.seed,
+            clock_step=self.plan.clock_step,
+            read_budget=self.clock_read_budget,
+            layout_seed=self.seed if self.layout_seed is None else self.layout_seed,
+            timer_stretch=_TIMER_STRETCH if self.plan.method.slows_timers else 0,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +100,8 @@ class Run:
     @property
     def repeats_under_its_seed(self) -> bool:
         """Return whether the same seed should give the same count again."""
-        return self.is_pinned and not self.observed.uses_ids_or_threads
+        has_real_clock = self.conditions.plan.clock_step == REAL_CLOCK
+        return self.is_pinned and not has_real_clock and not self.observed.uses_ids_or_threads
 
     @property
     def uses_randomness(self) -> bool:

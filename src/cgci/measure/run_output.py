@@ -11,7 +11,7 @@ from cgci.errors import CgciError, IncomparableError
 from cgci.formats import callgrind, streams
 from cgci.measure import frameworks, readings
 from cgci.measure.frameworks.framework import TimedSections
-from cgci.measure.pinning import read_observed
+from cgci.measure.pinning import PROCESS_FOLDER, read_observed
 from cgci.measure.run import Conditions, Run
 from cgci.measure.valgrind import images
 from cgci.measure.valgrind.command import Tool
@@ -41,7 +41,8 @@ def reduce_output(folder: Path, tree: Path) -> None:
     (folder / _TAIL_FILE).write_text(output_tail(folder), encoding="utf-8")
     for name in ("stdout", "stderr"):
         (folder / name).unlink()
-    shutil.rmtree(folder / "home", ignore_errors=True)
+    for name in ("home", PROCESS_FOLDER):
+        shutil.rmtree(folder / name, ignore_errors=True)
 
 
 def read_run(folder: Path, benchmark: Benchmark, conditions: Conditions, exit: Exit) -> Run:

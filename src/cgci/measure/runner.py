@@ -13,8 +13,8 @@ from cgci.measure.frameworks.framework import Invocation
 from cgci.measure.helpers import Preload
 from cgci.measure.run import Conditions, Run
 from cgci.measure.shell import words_of
-from cgci.measure.valgrind import diagnosis
-from cgci.measure.valgrind.command import Launcher
+from cgci.measure.valgrind import diagnosis, moving
+from cgci.measure.valgrind.command import Launcher, Tool
 from cgci.measure.valgrind.images import BUILD_TOOL_STARTED
 from cgci.model.metrics import RunKind
 from cgci.process.logs import tail
@@ -33,20 +33,27 @@ class Runner:
         self.session, self.tree, self.benchmark = command.session, command.tree, command.benchmark
         self._folders: list[Path] = []
         self._has_counted = False
-        # These two are learned from a failure, and change no count.
+        self._movable_programs: dict[str, str] = {}  # The first counted run shows which they are.
+        # These are learned from a failure.
+        self._breaks_callgrind = False
         self._runs_alone = False
         self._has_many_threads = False
 
     async def run(self, conditions: Conditions) -> Run:
-        """Return a run that passed or was abandoned. A failure is raised, unless another try cures it."""
+        """Return a run that passed or was abandoned. A failure is raised, unless another try cures it.
+
+        If callgrind breaks down and cachegrind can count the run, its conditions ask for no call graph.
+        """
         while True:
+            if self._breaks_callgrind and _can_do_without_callgrind(conditions):
+                conditions = replace(conditions, call_graph=False, system_events=False)
             task = self._task(conditions)
             run = await self._execute(conditions, task)
             if run.is_abandoned:
                 return run
             failure = diagnosis.failure_of(self.benchmark, run)
             if failure is None:
-                self._has_counted = True
+                self._note_success(run)
                 return await asyncio.to_thread(self._with_counts, run)
             if not self._adapt_to_failure(run, task):
                 raise failure
@@ -61,7 +68,7 @@ class Runner:
         stored.restore(folder, self.tree.root)
         exit = Exit(self.benchmark.exit_code, timed_out=False, seconds=0, cpu_seconds=0)
         run = replace(run_output.read_run(folder, self.benchmark, conditions, exit), is_cached=True)
-        self._has_counted = True
+        self._note_success(run)
         self._log(run)
         return await asyncio.to_thread(self._with_counts, run)
 
@@ -69,6 +76,11 @@ class Runner:
         """Delete the files of every run so far. A suite's runs would otherwise fill the disk."""
         while self._folders:
             shutil.rmtree(self._folders.pop(), ignore_errors=True)
+
+    def _note_success(self, run: Run) -> None:
+        if not self._has_counted and self.benchmark.pin:
+            self._movable_programs = moving.movable_programs(run.images, self.tree.root)
+        self._has_counted = True
 
     def _new_folder(self) -> Path:
         self._folders.append(self.session.new_folder())
@@ -84,6 +96,12 @@ class Runner:
         """Change how later runs start, if that may cure a failure, and return whether anything changed."""
         if not self._has_many_threads and diagnosis.has_too_many_threads(run):
             self._has_many_threads = True
+            return True
+        if diagnosis.has_aborted(run) and _can_do_without_callgrind(run.conditions):
+            self._breaks_callgrind = True
+            return True
+        if self._movable_programs and any(image.moved_program for image in run.images):
+            self._movable_programs = {}  # It may have found the loader where it looked for itself.
             return True
         if task.ran_concurrently and not run.exit.timed_out:
             self._runs_alone = True  # It may have competed with another run for a file or a port.
@@ -123,8 +141,11 @@ class Runner:
         command = self.command.with_arguments(added.arguments)
         preload = ":".join([str(await helpers.library(library)) for library in self._preloads(conditions)])
         own_preload = benchmark.env.get("LD_PRELOAD", "")
+        words = words_of(command)
         if conditions.tool is None:
-            return in_shell(command), {**added.env, **pinning, "LD_PRELOAD": f"{preload}:{own_preload}"}
+            # A shell would add its own reads of the clock to the program's.
+            argv = ["/usr/bin/env", "--", *words] if words and "=" not in words[0] else in_shell(command)
+            return argv, {**added.env, **pinning, "LD_PRELOAD": f"{preload}:{own_preload}"}
 
         launcher = Launcher(
             valgrind=self.session.toolchain.valgrind,
@@ -136,8 +157,9 @@ class Runner:
             shell_preload=helpers.path_of(Preload.OBSERVE),
             variables=pinning,
             refused_programs=() if benchmark.framework == "none" else build_tools.BUILD_TOOLS,
+            moved_programs=self._movable_programs if conditions.pins.layout_seed else {},
         )
-        if words := words_of(command):
+        if words:
             return launcher.for_program(words), added.env
         await helpers.library(Preload.OBSERVE)
         return launcher.for_shell(command, own_preload), added.env
@@ -153,6 +175,8 @@ class Runner:
     def _valgrind_flags(self, conditions: Conditions) -> list[str]:
         simulate = "yes" if conditions.kind is RunKind.SIMULATION else "no"
         flags = [f"--cache-sim={simulate}", f"--branch-sim={simulate}"]
+        if conditions.pins.layout_seed:
+            flags.append(f"--aspace-minaddr={conditions.pins.lowest_mapping:#x}")
         if conditions.call_graph:
             flags.append("--dump-instr=yes")
         if conditions.system_events:
@@ -169,3 +193,8 @@ class Runner:
         if run.exit.status:
             texts += [tail(image.log_file) for image in run.images[:_MOST_VALGRIND_LOGS_SHOWN]]
         self.command.write_log(f"{run.conditions.label}, seed {run.conditions.seed}: {ending}", *texts)
+
+
+def _can_do_without_callgrind(conditions: Conditions) -> bool:
+    """Return whether callgrind is asked for only to explain a count that cachegrind could give."""
+    return conditions.call_graph and conditions.plan.method.tool is Tool.CACHEGRIND

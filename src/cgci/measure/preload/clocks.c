@@ -22,40 +22,50 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SECOND 1000000000LL
-#define WALL_START (1735732800 * SECOND) /* Noon on 1 January 2025. */
 #define UPTIME_START (100000 * SECOND)
 #define TIME_BETWEEN_SEEDS 3601234567891 /* An hour and a bit, so that every digit changes. */
+#define BUDGETS_IN_A_RUN 2 /* A script can poll the clock through a new process each time. */
 
 /* Clocks */
 
-static int64_t elapsed;
 static struct { int64_t real, elapsed; } timer; /* When the last timerfd to be set is due, on each clock. */
 
 static void note_real_time(void) {
   if (is_under_valgrind()) shared()->uses_real_time = 1;
 }
 
-static void wait_ran_out(int64_t duration) {
+/* Returns the pinned time since the run began, after adding to it. */
+static inline int64_t advance(int64_t duration) { return __sync_add_and_fetch(&this_process()->elapsed, duration); }
+static int64_t elapsed(void) { return this_process()->elapsed; }
+
+static void skip(int64_t duration) {
   note_real_time();
-  __sync_add_and_fetch(&elapsed, duration);
+  advance(duration);
+  note_pause(duration);
+}
+
+static void wait_ran_out(int64_t begun, int64_t duration, pthread_mutex_t *held) {
+  end_wait(begun, duration, held);
+  skip(duration);
 }
 
 /* Lets a framework's preload make the clock jump. */
-void cgci_advance_clock(int64_t duration) { __sync_add_and_fetch(&elapsed, duration); }
+void cgci_advance_clock(int64_t duration) { advance(duration); }
 
 static int64_t nanoseconds(const struct timespec *time) { return time->tv_sec * SECOND + time->tv_nsec; }
 static struct timespec timespec(int64_t time) { return (struct timespec){time / SECOND, time % SECOND}; }
 
-static int64_t start_of(clockid_t clock) {
+static inline __attribute__((always_inline)) int64_t start_of(clockid_t clock) {
   int64_t offset = shared()->seed * TIME_BETWEEN_SEEDS;
   if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID || clock < 0)
-    return offset % (SECOND / 100);
+    return offset % (SECOND / 100) - this_process()->elapsed_elsewhere;
   int wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
-  return (wall ? WALL_START : UPTIME_START) + offset;
+  return (wall ? shared()->date : UPTIME_START) + offset;
 }
 
-static int64_t real_time(clockid_t clock) {
+int64_t wall_start(void) { return start_of(CLOCK_REALTIME); }
+
+int64_t real_time(clockid_t clock) {
   struct timespec now = {0};
   REAL(clock_gettime)(clock, &now);
   return nanoseconds(&now);
@@ -64,16 +74,18 @@ static int64_t real_time(clockid_t clock) {
 static int64_t read_clock(clockid_t clock) {
   static int64_t reads;
   struct shared *run = shared();
-  __sync_add_and_fetch(&run->clock_reads, 1);
-  if (__sync_add_and_fetch(&reads, 1) == run->read_budget) {
+  int64_t all_reads = __sync_add_and_fetch(&run->clock_reads, 1);
+  if (__sync_add_and_fetch(&reads, 1) == run->read_budget || all_reads == BUDGETS_IN_A_RUN * run->read_budget) {
     run->over_budget = 1;
     kill(0, SIGKILL);
   }
   if (timer.real && real_time(CLOCK_MONOTONIC) >= timer.real) {
     timer.real = 0;
-    if (timer.elapsed > elapsed) wait_ran_out(timer.elapsed - elapsed);
+    if (timer.elapsed > elapsed()) skip(timer.elapsed - elapsed());
   }
-  return run->clock_step ? start_of(clock) + __sync_add_and_fetch(&elapsed, run->clock_step) : real_time(clock);
+  if (run->clock_step) return start_of(clock) + advance(run->clock_step);
+  note_real_time();
+  return real_time(clock);
 }
 
 int clock_gettime(clockid_t clock, struct timespec *now) {
@@ -134,22 +146,25 @@ struct deadline {
 static struct deadline translate(const struct timespec *pinned) {
   if (!shared()->clock_step || pinned->tv_sec > 4 * SECOND) return (struct deadline){0, *pinned};
   clockid_t clock = pinned->tv_sec > SECOND ? CLOCK_REALTIME : CLOCK_MONOTONIC;
-  int64_t remaining = nanoseconds(pinned) - start_of(clock) - elapsed;
+  int64_t remaining = nanoseconds(pinned) - start_of(clock) - elapsed();
   if (remaining < 0) remaining = 0;
   return (struct deadline){remaining, timespec(real_time(clock) + remaining)};
 }
 
-#define WAIT_FOR(duration, call)                         \
-  int64_t asked = duration;                              \
-  int result = call;                                     \
-  if (result == 0 && asked > 0) wait_ran_out(asked);     \
+#define WAIT_FOR(duration, call)                                  \
+  int64_t asked = duration, begun = asked > 0 ? begin_wait() : 0; \
+  int result = call;                                              \
+  if (result == 0 && asked > 0) wait_ran_out(begun, asked, NULL); \
   return result
 
-#define WAIT_UNTIL(pinned, call, ran_out)            \
-  struct deadline until = translate(pinned);         \
-  long result = call;                                \
-  if (ran_out) wait_ran_out(until.remaining);        \
+#define WAIT_HOLDING(held, pinned, call, ran_out)          \
+  struct deadline until = translate(pinned);               \
+  int64_t begun = begin_wait();                            \
+  long result = call;                                      \
+  if (ran_out) wait_ran_out(begun, until.remaining, held); \
   return result
+
+#define WAIT_UNTIL(pinned, call, ran_out) WAIT_HOLDING(NULL, pinned, call, ran_out)
 
 typedef const struct timespec *Time;
 #define OR_FOREVER(time) (time ? nanoseconds(time) : 0)
@@ -204,15 +219,16 @@ CLOCKED(pthread_rwlock_clockwrlock, pthread_rwlock_t, result == ETIMEDOUT)
 
 int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *lock, Time time) {
   __auto_type wait = REAL_IN_VERSION(pthread_cond_timedwait, "GLIBC_2.3.2");
-  WAIT_UNTIL(time, wait(condition, lock, &until.real), result == ETIMEDOUT);
+  WAIT_HOLDING(lock, time, wait(condition, lock, &until.real), result == ETIMEDOUT);
 }
 
 int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *lock, clockid_t clock, Time time) {
-  WAIT_UNTIL(time, REAL(pthread_cond_clockwait)(condition, lock, clock, &until.real), result == ETIMEDOUT);
+  WAIT_HOLDING(lock, time, REAL(pthread_cond_clockwait)(condition, lock, clock, &until.real), result == ETIMEDOUT);
 }
 
 int cnd_timedwait(cnd_t *condition, mtx_t *lock, Time time) {
-  WAIT_UNTIL(time, REAL(cnd_timedwait)(condition, lock, &until.real), result == thrd_timedout);
+  /* In glibc, the two kinds of mutex are the same. */
+  WAIT_HOLDING((pthread_mutex_t *)lock, time, REAL(cnd_timedwait)(condition, lock, &until.real), result == thrd_timedout);
 }
 
 int pthread_timedjoin_np(pthread_t thread, void **value, Time time) {
@@ -238,7 +254,7 @@ int timerfd_settime(int file, int flags, const struct itimerspec *asked, struct 
   int64_t now = real_time(CLOCK_MONOTONIC);
   if (flags & TFD_TIMER_ABSTIME && until.remaining) until = translate(&asked->it_value);
   real.it_value = until.real;
-  timer.elapsed = elapsed + until.remaining;
+  timer.elapsed = elapsed() + until.remaining;
   timer.real = until.remaining ? now + until.remaining : 0;
   ON_REAL_TIME(REAL(timerfd_settime)(file, flags, &real, old));
 }
@@ -256,7 +272,8 @@ long syscall(long number, ...) {
   if (operation == FUTEX_WAIT_BITSET) {
     WAIT_UNTIL((Time)a[3], REAL(syscall)(number, a[0], a[1], a[2], &until.real, a[4], a[5]), FAILED_BY_TIMEOUT);
   }
+  int64_t begun = operation == FUTEX_WAIT ? begin_wait() : 0;
   long result = REAL(syscall)(number, a[0], a[1], a[2], a[3], a[4], a[5]);
-  if (operation == FUTEX_WAIT && FAILED_BY_TIMEOUT) wait_ran_out(nanoseconds((Time)a[3]));
+  if (operation == FUTEX_WAIT && FAILED_BY_TIMEOUT) wait_ran_out(begun, nanoseconds((Time)a[3]), NULL);
   return result;
 }

@@ -1,5 +1,4 @@
-/* Makes a program's entropy and the start of its heap depend on the seed alone, and reports the sources of
- * variation that no seed controls. */
+/* Makes a program's entropy depend on the seed alone, and reports the sources of variation that no seed controls. */
 #include "shared.h"
 #include <pthread.h>
 #include <stdio.h>
@@ -8,20 +7,17 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <threads.h>
 #include <unistd.h>
 
-/* Memory layout */
+/* The main stack */
 
 static pthread_t main_thread;
 static int has_just_found_main_stack;
 
-__attribute__((constructor)) static void start_pinning(void) {
-  static void *volatile heap_padding __attribute__((used));
-  heap_padding = malloc(shared()->heap_shift);
-  main_thread = pthread_self();
-}
+__attribute__((constructor)) static void find_main_thread(void) { main_thread = pthread_self(); }
 
 /* Every Rust program asks where its stack is. libc would parse /proc/self/maps, which lists valgrind's own heap,
  * at 2,000 instructions a line. This gives the same answer from the program's name, which lies at the stack's top. */
@@ -60,26 +56,24 @@ pid_t gettid(void) {
 
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*work)(void *), void *argument) {
   note_ids_or_threads();
+  has_threads = 1;
   return REAL(pthread_create)(thread, attributes, work, argument);
 }
 
 int thrd_create(thrd_t *thread, thrd_start_t work, void *argument) {
   note_ids_or_threads();
+  has_threads = 1;
   return REAL(thrd_create)(thread, work, argument);
 }
 
 /* Entropy */
 
-/* Returns the next number of the SplitMix64 generator. */
 static uint64_t next_random(void) {
-  static uint64_t generated;
   struct shared *run = shared();
-  uint64_t count = __sync_add_and_fetch(&generated, 1);
-  if (count == 1 && is_under_valgrind()) run->uses_entropy = 1;
-  uint64_t z = (count + ((uint64_t)run->seed << 40)) * 0x9e3779b97f4a7c15;
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-  z = (z ^ z >> 27) * 0x94d049bb133111eb;
-  return z ^ z >> 31;
+  struct process *own = this_process();
+  uint64_t count = __sync_add_and_fetch(&own->numbers_drawn, 1);
+  if (is_under_valgrind()) run->uses_entropy = 1;
+  return scramble(own->stream + count + ((uint64_t)run->seed << 40));
 }
 
 size_t fill_with_entropy(void *buffer, size_t size) {
@@ -108,7 +102,12 @@ unsigned random_device_value(void *device) { return next_random(); }
 /* Says whether a file is /dev/random or /dev/urandom. */
 static int is_random_device(int file) {
   struct stat about;
-  return !fstat(file, &about) && S_ISCHR(about.st_mode) &&
+#ifdef SYS_newfstatat
+  int failed = REAL(syscall)(SYS_fstat, file, &about); /* Our own fstat would add to the cost of every read. */
+#else
+  int failed = fstat(file, &about);
+#endif
+  return !failed && S_ISCHR(about.st_mode) &&
          (about.st_rdev == makedev(1, 8) || about.st_rdev == makedev(1, 9));
 }
 
@@ -124,7 +123,7 @@ static int close_stream(void *device) { return fclose(device); }
 
 /* stdio does not go through read(). The descriptor is kept for those who do, such as std::ifstream. */
 FILE *fopen(const char *path, const char *mode) {
-  FILE *opened = REAL(fopen)(path, mode);
+  FILE *opened = REAL(fopen)(true_path(path), mode);
   if (!opened || *mode != 'r' || !is_random_device(fileno(opened))) return opened;
   FILE *stream = fopencookie(opened, "r", (cookie_io_functions_t){.read = read_stream, .close = close_stream});
   stream->_fileno = fileno(opened);

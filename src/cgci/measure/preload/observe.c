@@ -12,18 +12,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct shared *shared(void) {
-  static struct shared *mapped, defaults = {.clock_step = 1000000};
-  if (!mapped) {
-    int error = errno;
-    const char *path = getenv("CGCI_PIN");
-    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    void *map = mmap(NULL, sizeof *mapped, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    close(file);
-    mapped = map == MAP_FAILED ? &defaults : map;
-    errno = error;
-  }
-  return mapped;
+struct shared *mapped_run;
+
+struct shared *map_run(void) {
+  static struct shared defaults = {.clock_step = MILLISECOND};
+  int error = errno;
+  const char *path = getenv("CGCI_PIN");
+  int file = path ? openat(AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
+  void *map = mmap(NULL, sizeof defaults, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  close(file);
+  errno = error;
+  return mapped_run = map == MAP_FAILED ? &defaults : map;
 }
 
 int is_under_valgrind(void) {
@@ -39,6 +38,7 @@ int is_under_valgrind(void) {
 
 static void note_exit(int status, void *unused) {
   if (status & 0xff) __sync_add_and_fetch(&shared()->failed_exits, 1);
+  report_end_to_parent();
 }
 
 __attribute__((constructor)) static void start_observing(void) {
@@ -72,6 +72,7 @@ pid_t wait4(pid_t which, int *result, int options, struct rusage *usage) {
   pid_t child = REAL(wait4)(which, &status, options, usage);
   if (child <= 0) return child;
   if (WIFEXITED(status)) note_child(WEXITSTATUS(status));
+  if (WIFEXITED(status) || WIFSIGNALED(status)) catch_up_with_child(child);
   if (result) *result = status;
   return child;
 }
@@ -84,6 +85,7 @@ int waitid(idtype_t type, id_t which, siginfo_t *child, int options) {
   int result = REAL(waitid)(type, which, child, options);
   int has_reaped = result == 0 && child && child->si_pid && !(options & WNOWAIT);
   if (has_reaped && child->si_code == CLD_EXITED) note_child(child->si_status);
+  if (has_reaped && (child->si_code == CLD_EXITED || child->si_code == CLD_KILLED)) catch_up_with_child(child->si_pid);
   return result;
 }
 
@@ -93,7 +95,7 @@ int waitid(idtype_t type, id_t which, siginfo_t *child, int options) {
 int open64(const char *path, int flags, ...) {
   va_list arguments;
   va_start(arguments, flags);
-  int file = REAL(open64)(path, flags, va_arg(arguments, int));
+  int file = REAL(open64)(true_path ? true_path(path) : path, flags, va_arg(arguments, int));
   va_end(arguments);
   struct shared *run = shared();
   if (file < 0 || !*run->checkout || strncmp(path, run->checkout, strlen(run->checkout))) return file;

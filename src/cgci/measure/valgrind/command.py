@@ -33,6 +33,11 @@ _TOOL_FLAGS = {
     Tool.CALLGRIND: ["-v", *(f"--dump-before={function}" for function in PROCESS_BOUNDARIES)],
 }
 
+# Valgrind counts `rep movsb` and `rep stosb` a byte at a time, so glibc is told to use vector loops instead.
+_TUNABLES = ":".join(f"glibc.cpu.x86_rep_{name}_threshold={2**40}" for name in ("movsb", "stosb"))
+# Valgrind runs one thread at a time, so an idle thread that spins would use up its whole turn.
+_DEFAULT_VARIABLES = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}
+
 # Valgrind starts $VALGRIND_LAUNCHER again at every exec. Standing in for it gives each program image its
 # own files, although exec keeps the process id, and lets an uncounted shell start counted programs.
 _LAUNCHER = """\
@@ -48,7 +53,13 @@ case $1 in {tree}/* | [!/]*/*) ;; *) case ${{1##*/}} in {refused_programs})
 esac esac
 image=0
 while [ -e {folder}/$$-$image.log ]; do image=$((image + 1)); done
-: > {folder}/$$-$image.launched
+unset CGCI_MOVED
+{moves}
+printf %s "$CGCI_MOVED" > {folder}/$$-$image.launched
+case $GLIBC_TUNABLES in {tunables}*) ;; *)
+  export GLIBC_TUNABLES={tunables}${{GLIBC_TUNABLES:+:$GLIBC_TUNABLES}}
+esac
+export {defaults}
 case $LD_PRELOAD in *{shell_preload}*)
   LD_PRELOAD=${{LD_PRELOAD%%{shell_preload}*}}${{LD_PRELOAD#*{shell_preload}}}
 esac
@@ -56,6 +67,12 @@ case $LD_PRELOAD in *{preload}*) ;; *) export LD_PRELOAD={preload}${{LD_PRELOAD:
 export VALGRIND_LAUNCHER={folder}/launch {variables}
 exec {valgrind} --log-file={pattern}-$image.log --{tool}-out-file={pattern}-$image.out "$@"
 """
+# The loader would look for a symbolic link's libraries beside the link, and for a bare name among libraries.
+_MOVE = """\
+if [ -z "$CGCI_MOVED" ] && [ "$1" -ef {program} ] && [ ! -L "$1" ] && [ "${{1#*/}}" != "$1" ]; then
+  export CGCI_MOVED={program}
+  set -- {loader} "$@"
+fi"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +88,7 @@ class Launcher:
     shell_preload: Path  # What the uncounted shell gets in its place.
     variables: Mapping[str, str]  # They are set again for each program, in case its parent cleared them.
     refused_programs: Sequence[str]  # A program from outside the tree with one of these names ends the run.
+    moved_programs: Mapping[str, str]  # Each is started through its dynamic loader, which this gives.
 
     def for_program(self, words: Sequence[str]) -> list[str]:
         """Write the script, and return the command line that counts one program."""
@@ -104,6 +122,12 @@ class Launcher:
             variables=shlex.join(_assignments(self.variables)),
             valgrind=shlex.join([self.valgrind, *flags]),
             tool=self.tool,
+            tunables=_TUNABLES,
+            defaults=" ".join(f'{name}="${{{name}-{value}}}"' for name, value in _DEFAULT_VARIABLES.items()),
+            moves="\n".join(
+                _MOVE.format(program=shlex.quote(program), loader=shlex.quote(loader))
+                for program, loader in self.moved_programs.items()
+            ),
             refused_programs="|".join(self.refused_programs) or "''",
             **{name: shlex.quote(str(word)) for name, word in words.items()},
         )

@@ -5,6 +5,7 @@ import re
 from cgci.config import Benchmark
 from cgci.errors import CgciError
 from cgci.measure.run import Run
+from cgci.measure.valgrind.command import Tool
 
 _TOO_MANY_THREADS = "Max number of threads is too low"
 _SLOWER = "Programs run 20 to 50 times slower under valgrind"
@@ -66,6 +67,9 @@ _KNOWN_FAILURES = [
 ]
 _UNKNOWN_COMMAND = re.compile(r"(?m)^/bin/bash: .*(No such file or directory|command not found)")
 _FATAL_SIGNAL = re.compile(r"Process terminating with default action of signal (\d+ \(\w+\))")
+_VALGRIND_ABORT = re.compile(
+    r"(?m)^(?:Callgrind|Cachegrind|valgrind): (?:.*Assertion .* failed|.*the 'impossible' happened).*"
+)
 
 
 def slow_run_warning(benchmark: Benchmark) -> tuple[float, str]:
@@ -85,8 +89,15 @@ def has_too_many_threads(run: Run) -> bool:
     return any(_TOO_MANY_THREADS in image.log for image in run.images)
 
 
+def has_aborted(run: Run) -> bool:
+    """Return whether valgrind itself broke down, in any of a run's processes."""
+    return _abort(run) is not None
+
+
 def failure_of(benchmark: Benchmark, run: Run) -> CgciError | None:
     """Return why a run failed, or None if it passed."""
+    if abort := _abort(run):
+        return _with_known_cause(abort, run)
     failure = _timeout(benchmark, run) or _with_known_cause(_crash(run) or _bad_exit(benchmark, run), run)
     if failure and run.conditions.seed:
         failure.remedy = (
@@ -94,6 +105,22 @@ def failure_of(benchmark: Benchmark, run: Run) -> CgciError | None:
             "If it trips over its own leftovers, remove them in `setup`."
         )
     return failure
+
+
+def _abort(run: Run) -> CgciError | None:
+    """Return the error for the first process in which valgrind failed one of its own checks."""
+    for image in run.images:
+        if message := _VALGRIND_ABORT.search(image.log):
+            remedy = "Try a newer valgrind."
+            if run.conditions.tool is Tool.CALLGRIND:
+                remedy += (
+                    " Callgrind cannot follow some signal handlers that have their own stack. It is not"
+                    " needed for a program that starts no other, and has no `function` or `valgrind-args`."
+                )
+            return CgciError(
+                f"Valgrind itself broke down while it ran `{image.command}`.", remedy, message[0]
+            )
+    return None
 
 
 def _timeout(benchmark: Benchmark, run: Run) -> CgciError | None:

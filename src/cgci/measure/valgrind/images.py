@@ -59,13 +59,19 @@ class Image:
 
     @property
     def command(self) -> str:
-        match = re.search(r"^==\d+== Command: (.*)", self.log, re.MULTILINE)
+        match = re.search(r"^==\d+== Command: (?:/\S*/ld-\S+ )?(.*)", self.log, re.MULTILINE)
         return match[1][:_LONGEST_COMMAND_SHOWN] if match else "a process"
 
     @cached_property
     def objects(self) -> list[str]:
         """Return the path of the program, then those of the libraries that it loaded."""
-        return re.findall(r"^--\d+-- Reading syms from (.*)", self.log, re.MULTILINE)
+        loaded = re.findall(r"^--\d+-- Reading syms from (.*)", self.log, re.MULTILINE)
+        return sorted(loaded, key=lambda path: path != self.moved_program)
+
+    @cached_property
+    def moved_program(self) -> str:
+        """Return the path of its program if that was started through the dynamic loader, or else nothing."""
+        return "" if self.is_forked else self.log_file.with_suffix(".launched").read_text(errors="replace")
 
     @cached_property
     def dumps(self) -> list[Dump]:
