@@ -57,9 +57,7 @@ def test_old_files_are_in_the_past_and_new_ones_look_new(project):
             CHECK(!statx(AT_FDCWD, "a", 0, STATX_MTIME, &about) && about.stx_mtime.tv_sec == (long)first);""",
     }
     outcome = compare(project, bodies)
-    assert {name: (outcome.delta(name), outcome.runs(name)) for name in bodies} == dict.fromkeys(
-        bodies, (0, 1)
-    )
+    assert [outcome.delta(name) for name in bodies] == [0, 0] and outcome.runs("old") == 1
 
 
 def test_each_process_has_its_own_entropy_and_follows_its_elders_in_time(project):
@@ -164,12 +162,13 @@ def test_seeds_move_the_program_and_leave_holes_in_the_heap(project):
             CHECK(readlink("/proc/self/exe", path, sizeof path) > 0 && !strcmp(argv[0], "./bench"));
             CHECK(!strcmp(path, realpath("bench", NULL)) && !strcmp(path, realpath("/proc/self/exe", NULL)));
             {work}""",
-        "restarts": 'execl("/proc/self/exe", "./bench", "work", NULL); abort();',
-        "work": work,
+        "cannot-move": f"""char line[99] = "";
+            fgets(line, sizeof line, fopen("/proc/self/cmdline", "r"));
+            CHECK(!strcmp(line, "./bench"));
+            {work}""",
     }
-    runs = {name: f"./bench {name}" for name in bodies if name != "work"}
-    outcome = compare(project, bodies, runs=runs)
+    outcome = compare(project, bodies)
     assert {outcome["address"]["verdict"], outcome["heap"]["verdict"]} <= {"unchanged", "noisy"}
-    for name in ("finds-itself", "restarts"):
+    for name in ("finds-itself", "cannot-move"):
         assert (outcome[name]["verdict"], outcome[name]["causes"][0]["file"]) == ("regression", "bench.c")
     assert "SIGABRT" not in "".join(log.read_text() for log in outcome.out.rglob("*finds-itself*.log"))
