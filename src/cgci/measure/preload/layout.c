@@ -8,9 +8,9 @@
 
 /* The heap */
 
-#define HOLES 8
+#define HOLES 6
 #define SMALLEST_HOLE 1100 /* A smaller chunk would wait in a thread's cache for a request of just its size. */
-#define HOLE_RANGE 16000
+#define HOLE_RANGE 20000
 
 /* The program may have a malloc of its own, which is not ready until its constructors have run. */
 void *__libc_malloc(size_t size);
