@@ -152,7 +152,9 @@ def _contradicts_cache(sampler: Sampler, sample: Sample) -> bool:
     for run, cached, fresh in zip(
         sampler.first_runs, first.own_instructions, sample.own_instructions, strict=True
     ):
-        if run.is_cached and abs(fresh - cached) > _SAME_SHARE * cached + _SAME_INSTRUCTIONS:
+        if run.is_cached and abs(fresh - cached) > _SAME_SHARE * cached + _SAME_INSTRUCTIONS * len(
+            run.images
+        ):
             return True
     return False
 

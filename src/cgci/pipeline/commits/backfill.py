@@ -130,8 +130,14 @@ def _recorded(
     measurement: Measurement, benchmark: Benchmark, build_definition: str
 ) -> tuple[RecordedBenchmark, Breakdown]:
     """Return what history keeps of a measurement. It shows a change only between equal definitions."""
-    plan = measurement.plan
-    how_it_ran = [plan.method.tool, plan.method.counts_whole_batch, plan.clock_step, measurement.iterations]
+    method = measurement.plan.method
+    how_it_ran = [
+        method.tool,
+        method.counts_whole_batch,
+        method.clock_use,
+        method.slows_timers,
+        measurement.iterations,
+    ]
     # Commits that are recorded apart are never checked against each other. If one of them has more failed
     # processes or errors, this makes that a break, and never an improvement.
     failures = [measurement.failed_processes, len(measurement.complaints)]
