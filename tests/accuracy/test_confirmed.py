@@ -177,7 +177,7 @@ def test_functions_that_collide_in_the_instruction_cache_are_not_a_regression(pr
             f"for (int i = 0; i < 100000; i++) {{ {''.join(f'f{i}();' for i in range(12))} }}", functions
         )
 
-    outcome = project.change(spaced(64), spaced(4096))
+    outcome = project.change(spaced(64), spaced(4096), config(top="wall-time = false"))
     assert outcome.delta(event="cycles") > 0.05 * outcome["bench"]["base"]["cycles"]
     assert (outcome["bench"]["verdict"], outcome.runs()) == ("noisy", 1)
 

@@ -45,7 +45,7 @@ def test_the_clock_keeps_to_the_time_that_a_program_really_takes(project):
 
 def test_old_files_are_in_the_past_and_new_ones_look_new(project):
     bodies = {
-        "old": 'CHECK(written("bench") < time(NULL));',
+        "old": 'CHECK(written("bench") < time(NULL)); spin(1000);',
         "new": """chdir(getenv("HOME"));
             touch("a");
             double first = written("a"), age = on(CLOCK_REALTIME) - first;
@@ -54,7 +54,8 @@ def test_old_files_are_in_the_past_and_new_ones_look_new(project):
             touch("b");
             CHECK(written("a") == first && written("b") > first + .09 && written("b") <= on(CLOCK_REALTIME));
             struct statx about;
-            CHECK(!statx(AT_FDCWD, "a", 0, STATX_MTIME, &about) && about.stx_mtime.tv_sec == (long)first);""",
+            CHECK(!statx(AT_FDCWD, "a", 0, STATX_MTIME, &about) && about.stx_mtime.tv_sec == (long)first);
+            spin(1000);""",
     }
     outcome = compare(project, bodies)
     assert [outcome.delta(name) for name in bodies] == [0, 0] and outcome.runs("old") == 1
@@ -69,7 +70,7 @@ def test_each_process_has_its_own_entropy_and_follows_its_elders_in_time(project
             while (wait(NULL) > 0);""",
         "spawns": 'CHECK(!system("./bench claim") && !system("./bench claim"));',
         "nap": 'CHECK(clock() < CLOCKS_PER_SEC / 20); usleep(100000); printf("%.0f", now() * 1000);',
-        "waits": "double start = now(); if (!fork()) { usleep(100000); _exit(0); } wait(NULL); CHECK(now() > start + .1);",
+        "waits": "double start = now(); if (!fork()) { usleep(100000); _exit(0); } wait(NULL); CHECK(now() > start + .1); spin(1000);",
     }
     claim = """void claim(void) {
       unsigned long id; char name[32];
@@ -123,7 +124,8 @@ def test_large_fills_are_counted_by_the_vector_and_the_users_settings_win(projec
     bodies = {
         "fill": "static char block[65536]; for (volatile int i = 0, n = sizeof block; i < 100; i++) memset(block, i, n); puts(block + 65535);",
         "own": """CHECK(!strcmp(getenv("OMP_WAIT_POLICY"), "active"));
-            CHECK(strstr(getenv("GLIBC_TUNABLES"), "stosb") && strstr(getenv("GLIBC_TUNABLES"), "perturb=1"));""",
+            CHECK(strstr(getenv("GLIBC_TUNABLES"), "stosb") && strstr(getenv("GLIBC_TUNABLES"), "perturb=1"));
+            spin(1000);""",
     }
     own = {
         "run": "./bench own",

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from projects import CC, Project, config, program
 
+from cgci.measure.pinning import pinned_date
+
 USES_ROUNDS = program("spin(ROUNDS);", '#include "lib/rounds.h"')
 
 
@@ -188,7 +190,7 @@ def test_an_edit_that_git_was_told_to_ignore_an_odd_file_name_and_an_odd_tmpdir(
     name = os.fsdecode(b"caf\xe9.c")
     project.commit({name: program("spin(500000 + time(NULL) % 2);"), "cgci.toml": config()})
     project.git("update-index", "--assume-unchanged", name)
-    project.write({name: program("spin(600000); return time(NULL) > 1750000000;")})
+    project.write({name: program(f"spin(600000); return time(NULL) < {pinned_date().timestamp():.0f};")})
     (tmp_path / "my temp").mkdir()
     outcome = project.compare("HEAD", env={"TMPDIR": str(tmp_path / "my temp")})
     assert outcome["bench"]["causes"][0]["file"] == "caf\ufffd.c" and outcome["bench"]["causes"][0]["edited"]

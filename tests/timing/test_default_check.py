@@ -9,7 +9,7 @@ BEFORE = r"""
     unsigned char bytes[1 << 16];
     __attribute__((noipa)) void naps(void) {
       for (int i = 0; i < 3; i++) {
-        spin(20000);
+        spin(200000);
         NAP
       }
     }

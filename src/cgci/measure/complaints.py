@@ -9,7 +9,7 @@ _ERROR = re.compile(
     r"|cannot|can't|could ?not|couldn't|unable|giving up|gave up|bailing|exiting|nothing to"
     r"|no such|no (?:input|data|files?)|not (?:found|supported|implemented|available|set|an? \w+)"
     r"|does not exist|doesn't exist|is a directory|missing|denied|refused|timed out|out of (?:memory|range)"
-    r"|invalid|illegal|malformed|corrupt(?:ed)?|truncated|bad|wrong|mismatch"
+    r"|invalid|illegal|malformed|corrupt(?:ed)?|truncated|(?:bad|wrong) \w+|mismatch"
     r"|too (?:few|many|short|long|large)"
     r"|un(?:expected|supported|known|recogni[sz]ed|available))\b|^usage:|(?-i:[a-z]Error\b)",
     re.IGNORECASE,

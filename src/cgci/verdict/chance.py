@@ -11,7 +11,6 @@ from statistics import median
 from cgci.model.result import Outcome
 from cgci.model.sides import Sides
 
-FEWEST_IF_STEADY = 2
 FEWEST_IF_VARIABLE = 5
 _ALWAYS_SETTLED_AFTER = 9  # Samples.
 # A few samples understate the noise. So, by their number, a change must be this many times the noise.

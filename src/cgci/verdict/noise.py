@@ -20,6 +20,8 @@ from cgci.verdict.samples import Purpose, Sample, Totals, costs_by_function, ind
 
 # A steady program's change still varies a little: the tools differ, and start-up feels the stack's position.
 _STEADY_SHARE, _START_UP_JITTER = 1e-5, 2000
+# So few samples suffice if the change repeats, and each side's own total varies by no more than this share.
+_MOST_SPREAD_BY_SAMPLES = {2: 0.001, 3: 0.01}
 # A loader that is this share of a program's instructions dilutes the program's own work.
 _DILUTING_SHARE = 0.2
 # A change in the string routines has vanished if less than this share of it is left.
@@ -74,10 +76,7 @@ class Finding:
 
 def find(samples: Sequence[Sample], limits: Limits, traits: Traits) -> list[Finding]:
     """Return a finding for each metric that has a limit."""
-    instructions = _View(INSTRUCTIONS, frozenset({Aside.LOADER})).of_all(samples)
-    steady_scatter = _STEADY_SHARE * instructions[0].values.base + _START_UP_JITTER
-    is_steady = not traits.uses_randomness and chance.scatter(instructions) <= steady_scatter
-    fewest = chance.FEWEST_IF_STEADY if is_steady else chance.FEWEST_IF_VARIABLE
+    fewest = _fewest_samples(samples, traits)
     findings = []
     for metric, limit in limits.items():
         view = _choose_view(samples, metric, limit)
@@ -123,6 +122,17 @@ def varying_functions(samples: Sequence[Sample], metric: Metric) -> list[str]:
             ranges[name] = max(ranges[name], max(costs) - min(costs))
     least = _WORTH_NAMING * max(ranges.values(), default=0)
     return [name for name, width in ranges.most_common(_MOST_VARYING_FUNCTIONS) if width > least]
+
+
+def _fewest_samples(samples: Sequence[Sample], traits: Traits) -> int:
+    """Return how many samples a change needs. The more the seeds move a program, the more it needs."""
+    instructions = _View(INSTRUCTIONS, frozenset({Aside.LOADER})).of_all(samples)
+    base = instructions[0].values.base
+    if traits.uses_randomness or chance.scatter(instructions) > _STEADY_SHARE * base + _START_UP_JITTER:
+        return chance.FEWEST_IF_VARIABLE
+    moved = chance.spread(instructions) - _START_UP_JITTER
+    enough = (count for count, share in _MOST_SPREAD_BY_SAMPLES.items() if moved <= share * base)
+    return next(enough, chance.FEWEST_IF_VARIABLE)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from cgci.model.profile import Column
 from cgci.model.result import Cause, FunctionCosts, Outcome
 from cgci.model.sides import Sides
 from cgci.model.source import Change, Frames
+from cgci.model.timing import TimeReason
 from cgci.pipeline.compare import time_causes
 from cgci.process import graphviz
 from cgci.profiles import identity
@@ -37,6 +38,9 @@ from cgci.walltime import pace
 
 # A benchmark need not repeat what the notes on the builds already say.
 _NOTES_COVERED_BY_FLAWS = {Flaw.NO_DEBUG_INFO: causes.NO_DEBUG_INFO, Flaw.STRIPPED: causes.NO_SYMBOLS}
+
+# A cause of time with one of these reasons says less than the counts do about the same function.
+_VAGUE_REASONS = (None, TimeReason.OTHER_INSTRUCTIONS)
 
 
 @dataclass(kw_only=True)
@@ -144,7 +148,8 @@ class Explainer:
         """Add to a benchmark's details the function that is to blame for its change in time."""
         if checked.timing.reason or pace.exceeds(checked.timing.change, pace.BEYOND_LAYOUT):
             with costs_a_note(details, "find what changed its time"):
-                if cause := time_causes.cause_of(checked, self._trees, self._change):
+                cause = time_causes.cause_of(checked, self._trees, self._change)
+                if cause and not (checked.timing.reason in _VAGUE_REASONS and _is_known(cause, details)):
                     details.time_causes = [cause]
 
     def _frames(self, runs: Sides[Run]) -> Sides[Frames]:
@@ -207,3 +212,9 @@ def _function_costs(rows: list[identity.AlignedFunction], head: Run, metric: Met
         )
 
     return sorted(functions, key=rank)
+
+
+def _is_known(cause: Cause, details: Details) -> bool:
+    """Return whether the counts already blame this function first, for a change in the same direction."""
+    firsts = (found[0] for found in details.causes.values() if found)
+    return any(first.function == cause.function and first.delta * cause.delta > 0 for first in firsts)
