@@ -7,7 +7,7 @@ from timing.timed import timed
 from verdict.tables import judged, limits
 
 from cgci.verdict.decide import Evidence, decide, leading_finding
-from cgci.verdict.time_check import margin_to_confirm
+from cgci.verdict.time_check import margin_to_confirm, may_come_from_layout
 from cgci.verdict.time_reasons import Activity, reason_for
 
 M = 10**6
@@ -98,3 +98,21 @@ def test_the_reason_accounts_for_the_time(slow, reason):
 def test_the_kernels_word_suffices_for_a_single_threads_wait():
     slow, fast = activity(0.02, blocked_seconds=0.01, is_one_thread=True), activity(0.01, is_one_thread=True)
     assert reason_for(slow, fast) == "waiting"
+
+
+@pytest.mark.parametrize(
+    ("swing", "reason", "percent", "expected"),
+    [
+        (20, "mispredictions", 35, True),
+        (20, "other-instructions", -25, True),
+        (20, "mispredictions", 120, False),
+        (20, "waiting", 35, False),
+        (0, "mispredictions", 35, False),
+    ],
+)
+def test_a_reason_that_a_seed_could_give_proves_nothing(swing, reason, percent, expected):
+    def program(request):
+        return {"Ir": 100 * M}, {"Ir": (100 + swing * (request.seed % 3 - 1)) * M - swing * M // 4}
+
+    leading = leading_finding(judged(program, limits(Ir=1)).findings)
+    assert may_come_from_layout(reason, percent, leading) == expected

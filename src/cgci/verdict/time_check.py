@@ -37,6 +37,7 @@ _RUNS_IN_A_BATCH = 6
 _SHORT_RUN = 0.005  # In seconds. One disturbance can hide a change in such a run, and a second pair is cheap.
 # A look is suspicious at this share of the change that would matter, since a look is rough.
 _SUSPICIOUS_SHARE = 0.5
+_FOLLOW_THE_PATH_TAKEN = (TimeReason.MISPREDICTIONS, TimeReason.CACHE_MISSES, TimeReason.OTHER_INSTRUCTIONS)
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,11 @@ async def check_time(
         timing = await runs.time_in_batches(WallTime(runs=_RUNS_IN_A_BATCH, limit=margin))
     if not timing.has_moved:
         return None
-    return await _with_reason(
-        timing.model_copy(update={"limit": None, "is_check": True}), runners, plans, runs.kept
-    )
+    timing = timing.model_copy(update={"limit": None, "is_check": True})
+    checked = await _with_reason(timing, runners, plans, runs.kept)
+    if checked and may_come_from_layout(checked.timing.reason, timing.change.percent, leading):
+        return replace(checked, timing=timing)
+    return checked
 
 
 def margin_to_confirm(percent: float, leading: Finding | None) -> float | None:
@@ -78,6 +81,18 @@ def margin_to_confirm(percent: float, leading: Finding | None) -> float | None:
         else:
             return None
     return margin if size > expected + _SUSPICIOUS_SHARE * margin else None
+
+
+def may_come_from_layout(reason: TimeReason | None, percent: float, leading: Finding | None) -> bool:
+    """Return whether a reason proves nothing, because a mere change of seed moves the counts as far.
+
+    Native runs and the count that found the reason have one layout only. The heap's history, for one, can
+    send malloc down another path.
+    """
+    if reason not in _FOLLOW_THE_PATH_TAKEN or not leading or leading.outcome is not Outcome.CHANCE:
+        return False
+    scatter = 100 * (max(leading.changes.values()) - min(leading.changes.values())) / max(leading.base, 1)
+    return max(percent, pace.mirrored(percent)) <= pace.EXPLAINS * scatter
 
 
 async def _look(runs: PairedRuns, leading: Finding | None) -> float | None:
