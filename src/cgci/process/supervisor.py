@@ -6,15 +6,20 @@ exit status and CPU time. When stdin closes, the supervisor kills whatever is ru
 """
 
 import ctypes
+import errno
 import marshal
 import os
 import resource
 import signal
 import threading
+import time
+from collections.abc import Callable
+from functools import partial
 from queue import SimpleQueue
 
 PR_SET_CHILD_SUBREAPER = 36  # from <linux/prctl.h>
 MOST_OPEN_FILES = 65536  # Valgrind aborts under the limit near 2**30 that some container engines set.
+BUSY_FILE_RETRIES, BUSY_FILE_PAUSE = 200, 0.01  # The pause is in seconds.
 
 requests: SimpleQueue[str] = SimpleQueue()  # An empty string follows the last request.
 stdin_closed = threading.Event()
@@ -49,6 +54,21 @@ def spawn(*, argv: list[str], cwd: str, env: dict[str, str], stdin: str, stdout:
         setpgroup=0,
         setsigdef=[signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE, signal.SIGXFSZ],
     )
+
+
+def start_when_free(start: Callable[[], int]) -> int:
+    """Start a command, and wait a moment if its program is still open for writing.
+
+    If one of cgci's threads forks while another writes a script, the child holds that file until its exec.
+    """
+    for _ in range(BUSY_FILE_RETRIES):
+        try:
+            return start()
+        except OSError as error:
+            if error.errno != errno.ETXTBSY:
+                raise
+        time.sleep(BUSY_FILE_PAUSE)
+    return start()
 
 
 def wait_for_all(command_pid: int, await_descendants: bool) -> tuple[int, float, int]:
@@ -95,7 +115,7 @@ def main() -> None:
     while line := requests.get():
         request = marshal.loads(bytes.fromhex(line))
         os.sched_setaffinity(0, request["cpus"] or every_cpu)
-        command_pid = spawn(**request["command"])
+        command_pid = start_when_free(partial(spawn, **request["command"]))
         status, cpu_seconds, failed_orphans = wait_for_all(command_pid, request["await_descendants"])
         os.write(1, f"{status} {cpu_seconds} {failed_orphans}\n".encode())
 
