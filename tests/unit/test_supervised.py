@@ -14,7 +14,7 @@ def test_a_script_that_is_still_open_for_writing_starts_once_it_is_closed(tmp_pa
             writer.flush()
             script.chmod(0o755)
             asyncio.get_running_loop().call_later(0.5, writer.close)
-            return await supervised.run(
+            return await supervised.supervise(
                 [str(script)], cwd=tmp_path, env={}, stdout=log, stderr=log, timeout=30
             )
 
