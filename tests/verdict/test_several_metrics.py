@@ -198,3 +198,18 @@ def test_only_libcs_own_routines_depend_on_alignment():
             library_parts.is_string_routine, ["stringify", "memoize", "stream", "indexed", "strtol", "memory"]
         )
     )
+
+
+@pytest.mark.parametrize(("in_strings", "samples"), [(13, 2), (-40, 5)], ids=["agrees", "contradicts"])
+def test_a_seed_that_makes_strings_dear_delays_a_clear_change_only_if_it_contradicts(in_strings, samples):
+    def program(request):
+        base, change = (70, in_strings) if request.seed == 1 else (30, 3)
+        million = 10**6
+        return (
+            {"Ir": {"main": 70 * million, "strcmp": base * million}},
+            {"Ir": {"main": 77 * million, "strcmp": (base + change) * million}},
+        )
+
+    result = judged(program, limits(Ir=1))
+    assert min(len(result.samples), 5) == samples
+    assert samples > 2 or result.decision.verdict == "regression"

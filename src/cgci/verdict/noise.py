@@ -76,11 +76,10 @@ class Finding:
 
 def find(samples: Sequence[Sample], limits: Limits, traits: Traits) -> list[Finding]:
     """Return a finding for each metric that has a limit."""
-    fewest = _fewest_samples(samples, traits)
     findings = []
     for metric, limit in limits.items():
         view = _choose_view(samples, metric, limit)
-        view, finding = _judge_with_strings_checked(samples, view, limit, fewest)
+        view, finding = _judge_with_strings_checked(samples, view, limit, traits)
         findings.append(
             _with_scatter_checked(samples, view, _named_for_cause(samples, finding, limit), traits)
         )
@@ -93,6 +92,17 @@ def spread(samples: Sequence[Sample], metric: Metric) -> float:
     The loader is left out, as seeds start it differently.
     """
     return chance.spread(_View(metric, frozenset({Aside.LOADER})).of_all(samples))
+
+
+def spread_of_work(samples: Sequence[Sample]) -> float:
+    """Return the spread that the instructions would have if the string routines varied only as the rest does.
+
+    Their own variation is layout, and says nothing about the amount of work.
+    """
+    rest = _View(INSTRUCTIONS, frozenset({Aside.LOADER, Aside.STRINGS})).of_all(samples)
+    whole = _View(INSTRUCTIONS, frozenset({Aside.LOADER})).of(samples[0])
+    scaled = chance.spread(rest) * whole.values.base / max(rest[0].values.base, 1)
+    return min(scaled, spread(samples, INSTRUCTIONS))
 
 
 def rises_past_limit(sample: Sample, limits: Limits) -> bool:
@@ -124,9 +134,9 @@ def varying_functions(samples: Sequence[Sample], metric: Metric) -> list[str]:
     return [name for name, width in ranges.most_common(_MOST_VARYING_FUNCTIONS) if width > least]
 
 
-def _fewest_samples(samples: Sequence[Sample], traits: Traits) -> int:
+def _fewest_samples(samples: Sequence[Sample], traits: Traits, *set_aside: Aside) -> int:
     """Return how many samples a change needs. The more the seeds move a program, the more it needs."""
-    instructions = _View(INSTRUCTIONS, frozenset({Aside.LOADER})).of_all(samples)
+    instructions = _View(INSTRUCTIONS, frozenset({Aside.LOADER, *set_aside})).of_all(samples)
     base = instructions[0].values.base
     if traits.uses_randomness or chance.scatter(instructions) > _STEADY_SHARE * base + _START_UP_JITTER:
         return chance.FEWEST_IF_VARIABLE
@@ -209,7 +219,7 @@ def _choose_view(samples: Sequence[Sample], metric: Metric, limit: Limit) -> _Vi
 
 
 def _judge_with_strings_checked(
-    samples: Sequence[Sample], view: _View, limit: Limit, fewest: int
+    samples: Sequence[Sample], view: _View, limit: Limit, traits: Traits
 ) -> tuple[_View, Finding]:
     """Return a finding and the view that gave it.
 
@@ -217,7 +227,15 @@ def _judge_with_strings_checked(
     """
     first, without_strings = samples[0], view.without(Aside.STRINGS)
     if view.direction(first, limit) == without_strings.direction(first, limit):
-        return view, view.judge(samples, limit, fewest)  # The routines make no difference.
+        finding = view.judge(samples, limit, _fewest_samples(samples, traits))
+        # The routines make no difference. So a seed that makes them dear need not delay a clear change.
+        rest = without_strings.judge(samples, limit, _fewest_samples(samples, traits, Aside.STRINGS))
+        always_agrees = all(
+            change * rest.change > 0 and abs(change) > finding.allowance
+            for change in finding.changes.values()
+        )
+        is_settled = finding.outcome is Outcome.UNSETTLED and rest.outcome.has_moved and always_agrees
+        return view, replace(finding, outcome=rest.outcome) if is_settled else finding
 
     finding = view.judge(samples, limit, chance.FEWEST_IF_VARIABLE)
     if checks := taken_for(Purpose.ALIGNMENT, samples, view.metric):

@@ -183,7 +183,7 @@ def needs_repeat(
     A change can stand clear of a wide spread and still come from a loop on real time, so that counts too.
     """
     is_noisy = any(finding.outcome is Outcome.CHANCE for finding in findings)
-    spread_exceeds_limit = noise.spread(samples, INSTRUCTIONS) > _allowance(samples[0], limits)
+    spread_exceeds_limit = noise.spread_of_work(samples) > _allowance(samples[0], limits)
     return (is_noisy or spread_exceeds_limit) and all(run.repeats_under_its_seed for run in first_runs)
 
 
