@@ -1,9 +1,7 @@
 """History, shards and forks: what takes more than one job or run."""
 
 from action.standin import FIRST_RUN, StandIn, finished_run, serving, zipped
-from e2e.workflow import job, run_jobs, run_workflow, use
-
-QUICK = {"build": "true", "run": "/bin/true"}
+from e2e.workflow import QUICK, job, run_jobs, run_workflow, use
 
 
 def sharded(shards: list[str], inputs: dict[str, str], **merging: str) -> dict:

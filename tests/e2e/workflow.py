@@ -14,7 +14,7 @@ import yaml
 from e2e.forge import API, WEB, Event, Project
 from e2e.rig import ACTION, HERE, TOOLS, WHEELS
 
-QUICK = {"build": "true", "run": "/bin/true"}
+QUICK = {"build": "true", "run": "/usr/bin/seq 5000"}
 
 # act's own checkout has full history and no credential, which would hide both difficulties.
 _CHECKOUT = """

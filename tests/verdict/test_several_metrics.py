@@ -201,9 +201,9 @@ def test_only_libcs_own_routines_depend_on_alignment():
 
 
 @pytest.mark.parametrize(("in_strings", "samples"), [(13, 2), (-40, 5)], ids=["agrees", "contradicts"])
-def test_a_seed_that_makes_strings_dear_delays_a_clear_change_only_if_it_contradicts(in_strings, samples):
+def test_seeds_that_make_strings_dear_do_not_hide_a_clear_change(in_strings, samples):
     def program(request):
-        base, change = (70, in_strings) if request.seed == 1 else (30, 3)
+        base, change = (70, in_strings) if request.seed in (1, 2) else (30, 3)
         million = 10**6
         return (
             {"Ir": {"main": 70 * million, "strcmp": base * million}},
@@ -211,5 +211,4 @@ def test_a_seed_that_makes_strings_dear_delays_a_clear_change_only_if_it_contrad
         )
 
     result = judged(program, limits(Ir=1))
-    assert min(len(result.samples), 5) == samples
-    assert samples > 2 or result.decision.verdict == "regression"
+    assert (result.decision.verdict, len(result.samples)) == ("regression", samples)

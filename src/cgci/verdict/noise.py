@@ -227,15 +227,10 @@ def _judge_with_strings_checked(
     """
     first, without_strings = samples[0], view.without(Aside.STRINGS)
     if view.direction(first, limit) == without_strings.direction(first, limit):
+        # The routines make no difference here, and a seed that makes them dear must not hide a change.
         finding = view.judge(samples, limit, _fewest_samples(samples, traits))
-        # The routines make no difference. So a seed that makes them dear need not delay a clear change.
         rest = without_strings.judge(samples, limit, _fewest_samples(samples, traits, Aside.STRINGS))
-        always_agrees = all(
-            change * rest.change > 0 and abs(change) > finding.allowance
-            for change in finding.changes.values()
-        )
-        is_settled = finding.outcome is Outcome.UNSETTLED and rest.outcome.has_moved and always_agrees
-        return view, replace(finding, outcome=rest.outcome) if is_settled else finding
+        return view, replace(finding, outcome=rest.outcome) if _bears_out(finding, rest) else finding
 
     finding = view.judge(samples, limit, chance.FEWEST_IF_VARIABLE)
     if checks := taken_for(Purpose.ALIGNMENT, samples, view.metric):
@@ -244,6 +239,17 @@ def _judge_with_strings_checked(
     elif finding.outcome.has_moved or without_strings.direction(first, limit) > 0:
         return view, finding.needing(Purpose.ALIGNMENT)  # They make the change, or they hide a rise.
     return view, finding
+
+
+def _bears_out(whole: Finding, rest: Finding) -> bool:
+    """Return whether a change that stands without the string routines also shows with them.
+
+    Each of a few samples must show it, or most of many.
+    """
+    changes = whole.changes.values()
+    showing = sum(change * rest.change > 0 and abs(change) > whole.allowance for change in changes)
+    needed = len(changes) // 2 + 1 if len(changes) >= chance.FEWEST_IF_VARIABLE else len(changes)
+    return rest.outcome.has_moved and showing >= needed
 
 
 def _is_string_layout(first: Sample, plain: Sample, view: _View, allowance: float) -> bool:
